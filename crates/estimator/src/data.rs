@@ -1,0 +1,105 @@
+use std::borrow::Cow;
+
+use crate::{Error, IntoSamples, Result, Samples};
+
+/// At least one sample, with a target and a weight for each.
+///
+/// Data without targets has `Y = ()`.
+#[derive(Debug, Clone)]
+pub struct Data<'a, S, Y: Clone> {
+    x: S,
+    y: Cow<'a, [Y]>,
+    weights: Option<Cow<'a, [f64]>>,
+}
+
+impl<S: Samples> Data<'_, S, ()> {
+    /// Samples without targets.
+    pub fn unlabelled(x: impl IntoSamples<S>) -> Result<Self> {
+        let x = x.into_samples()?;
+        let y = vec![(); x.len()];
+        Self::checked(x, y.into(), None)
+    }
+}
+
+impl<'a, S: Samples, Y: Clone> Data<'a, S, Y> {
+    /// Samples and their targets, each of weight 1.
+    pub fn new(x: impl IntoSamples<S>, y: &'a [Y]) -> Result<Self> {
+        Self::checked(x.into_samples()?, y.into(), None)
+    }
+
+    /// Gives each sample a weight. Weight 2 counts like a repeated row, and 0 like an absent one.
+    pub fn weighted(self, weights: &'a [f64]) -> Result<Self> {
+        Self::checked(self.x, self.y, Some(weights.into()))
+    }
+
+    fn checked(x: S, y: Cow<'a, [Y]>, weights: Option<Cow<'a, [f64]>>) -> Result<Self> {
+        Error::check_length(x.len(), y.len(), "targets")?;
+        if x.is_empty() {
+            return Err(Error::NoRows);
+        }
+        if let Some(weights) = &weights {
+            Error::check_length(x.len(), weights.len(), "weights")?;
+            Error::check_finite(weights, "weight")?;
+            if let Some(row) = weights.iter().position(|&weight| weight < 0.0) {
+                return Err(Error::Data(format!(
+                    "row {row}: the weight {} is negative",
+                    weights[row]
+                )));
+            }
+            if weights.iter().all(|&weight| weight == 0.0) {
+                return Err(Error::Data("every row has weight 0".into()));
+            }
+        }
+        Ok(Self { x, y, weights })
+    }
+
+    /// The samples.
+    pub fn x(&self) -> &S {
+        &self.x
+    }
+
+    /// The targets.
+    pub fn y(&self) -> &[Y] {
+        &self.y
+    }
+
+    /// The weights, if any were given.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// The weight of the sample at `row`.
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The number of samples.
+    pub fn rows(&self) -> usize {
+        self.y.len()
+    }
+
+    /// The data at `rows`. It fails if one is out of range, or if none has any weight.
+    pub fn select(&self, rows: &[usize]) -> Result<Self> {
+        if let Some(row) = rows.iter().find(|&&row| row >= self.rows()) {
+            return Err(Error::Data(format!(
+                "row {row} was selected, but there are {} rows",
+                self.rows()
+            )));
+        }
+        let y = rows.iter().map(|&row| self.y[row].clone()).collect();
+        let weights = self
+            .weights()
+            .map(|weights| rows.iter().map(|&row| weights[row]).collect());
+        Self::checked(self.x.select(rows), y, weights)
+    }
+
+    /// The same targets and weights with other samples, such as transformed ones.
+    pub fn with_samples<T: Samples>(&self, x: T) -> Result<Data<'_, T, Y>> {
+        Data::checked(x, self.y().into(), self.weights().map(Cow::from))
+    }
+
+    /// The same samples and weights with other targets, such as encoded ones.
+    pub fn with_targets<Z: Clone>(&self, y: Vec<Z>) -> Result<Data<'_, S, Z>> {
+        Data::checked(self.x.clone(), y.into(), self.weights().map(Cow::from))
+    }
+}

@@ -1,0 +1,38 @@
+use std::collections::BTreeSet;
+
+/// Any type that can name a class.
+pub trait Label: Clone + Ord + Send + Sync {}
+
+impl<L: Clone + Ord + Send + Sync> Label for L {}
+
+/// Labels as positions among the sorted classes, so that no result depends on row order.
+///
+/// ```
+/// use wideberth_estimator::Encoded;
+///
+/// let encoded = Encoded::new(&["pear", "fig", "pear"]);
+/// assert_eq!(encoded.classes, ["fig", "pear"]);
+/// assert_eq!(encoded.codes, [1, 0, 1]);
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Encoded<L> {
+    /// The distinct labels, sorted.
+    pub classes: Vec<L>,
+    /// For each row, the position of its label in `classes`.
+    pub codes: Vec<u32>,
+}
+
+impl<L: Clone + Ord> Encoded<L> {
+    /// Encodes one label for each row.
+    pub fn new(labels: &[L]) -> Self {
+        // Collecting would sort every label; inserting touches only the few distinct ones.
+        let mut distinct = BTreeSet::new();
+        distinct.extend(labels);
+        let classes: Vec<L> = distinct.into_iter().cloned().collect();
+        let codes = labels
+            .iter()
+            .map(|label| classes.partition_point(|class| class < label) as u32)
+            .collect();
+        Self { classes, codes }
+    }
+}

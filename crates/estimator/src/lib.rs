@@ -1,0 +1,25 @@
+//! The contract that every estimator follows.
+//!
+//! Parameters implement [`Fit`], which validates them and returns a model of another type. A model
+//! implements [`Predict`] or [`Transform`]. [`Fit::fit`] is the short form; [`Fit::fit_with`] adds
+//! sample weights, through [`Data`], and progress, cancelling and a deadline, through [`Context`].
+
+mod context;
+mod data;
+mod error;
+mod fit;
+mod labels;
+pub mod parameter;
+mod predict;
+mod random;
+mod report;
+
+pub use context::{Context, Progress};
+pub use data::Data;
+pub use error::{Error, Result};
+pub use fit::{Fit, FitUnlabelled, Fold, Trial, fit_separately};
+pub use labels::{Encoded, Label};
+pub use predict::{Classify, Predict, Scores, Transform};
+pub use random::{Generator, generator};
+pub use report::{FitReport, Stop};
+pub use wideberth_vectors::{IntoSample, IntoSamples, Samples};

@@ -1,0 +1,57 @@
+//! The collections that convert to a [`MatrixView`].
+
+use crate::{Dense, Error, Float, IntoSample, IntoSamples, MatrixView};
+
+/// A type that can be one row of a matrix.
+pub trait AsRow: Sized {
+    /// The matrix with these rows.
+    fn stack(rows: &[Self]) -> Result<MatrixView<'_>, Error>;
+}
+
+impl<T: Float, const N: usize> AsRow for [T; N] {
+    fn stack(rows: &[Self]) -> Result<MatrixView<'_>, Error> {
+        Ok(Dense::borrowed(rows.len(), N, rows.as_flattened())?.into())
+    }
+}
+
+impl<T: Float> AsRow for Vec<T> {
+    fn stack(rows: &[Self]) -> Result<MatrixView<'_>, Error> {
+        Ok(Dense::from_rows(rows)?.into())
+    }
+}
+
+impl<T: Float> AsRow for &[T] {
+    fn stack(rows: &[Self]) -> Result<MatrixView<'_>, Error> {
+        Ok(Dense::from_rows(rows)?.into())
+    }
+}
+
+impl<'a, R: AsRow> IntoSamples<MatrixView<'a>> for &'a [R] {
+    fn into_samples(self) -> Result<MatrixView<'a>, Error> {
+        R::stack(self)
+    }
+}
+
+impl<'a, R: AsRow, const N: usize> IntoSamples<MatrixView<'a>> for &'a [R; N] {
+    fn into_samples(self) -> Result<MatrixView<'a>, Error> {
+        R::stack(self)
+    }
+}
+
+impl<'a, R: AsRow> IntoSamples<MatrixView<'a>> for &'a Vec<R> {
+    fn into_samples(self) -> Result<MatrixView<'a>, Error> {
+        R::stack(self)
+    }
+}
+
+impl<'a, R: AsRow> IntoSample<MatrixView<'a>> for &'a R {
+    fn into_sample(self) -> Result<MatrixView<'a>, Error> {
+        R::stack(std::slice::from_ref(self))
+    }
+}
+
+impl<'a, T: Float> IntoSample<MatrixView<'a>> for &'a [T] {
+    fn into_sample(self) -> Result<MatrixView<'a>, Error> {
+        Ok(Dense::borrowed(1, self.len(), self)?.into())
+    }
+}

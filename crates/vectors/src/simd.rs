@@ -1,0 +1,100 @@
+//! Run-time choice of vector instructions.
+//!
+//! Write a function that is generic over [`Simd`], mark it and all that it calls
+//! `#[inline(always)]`, and enter it through [`vectorized!`](crate::vectorized).
+
+use std::sync::LazyLock;
+
+pub use fearless_simd::{Level, Simd, SimdFloatElement, dispatch, prelude};
+use prelude::*;
+
+use crate::Float;
+
+/// The environment variable that caps the instruction level at one of [`level_names`].
+pub const LEVEL_VARIABLE: &str = "WIDEBERTH_SIMD";
+
+/// The widest vector of `T` at level `S`.
+pub type Lanes<T, S> = <T as SimdFloatElement>::Native<S>;
+
+/// Evaluates `simd => expression` with the vector instructions of [`simd::level`](level).
+#[macro_export]
+macro_rules! vectorized {
+    ($simd:pat => $expression:expr) => {
+        $crate::simd::dispatch!($crate::simd::level(), $simd => $expression)
+    };
+}
+
+/// The levels that this processor has, from the narrowest to the widest.
+fn available_levels() -> Vec<(&'static str, Level)> {
+    let best = Level::new();
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    let levels = [
+        ("sse2", best.as_sse2().map(Level::Sse2)),
+        ("sse4.2", best.as_sse4_2().map(Level::Sse4_2)),
+        ("avx2", best.as_avx2().map(Level::Avx2)),
+        ("avx512", best.as_avx512().map(Level::Avx512)),
+    ];
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    let levels = [("native", Some(best))];
+    levels
+        .into_iter()
+        .filter_map(|(name, level)| Some((name, level?)))
+        .collect()
+}
+
+static CHOSEN: LazyLock<(&str, Level)> = LazyLock::new(|| {
+    let cap = std::env::var(LEVEL_VARIABLE).unwrap_or_default();
+    let levels = available_levels();
+    let capped = levels
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(cap.trim()));
+    capped
+        .or(levels.last())
+        .copied()
+        .unwrap_or(("scalar", Level::new()))
+});
+
+/// The names of the levels that this processor has, from the narrowest to the widest.
+pub fn level_names() -> Vec<&'static str> {
+    available_levels()
+        .into_iter()
+        .map(|(name, _)| name)
+        .collect()
+}
+
+/// The level in use: the one that [`LEVEL_VARIABLE`] names, or else the processor's widest.
+#[inline]
+pub fn level() -> Level {
+    CHOSEN.1
+}
+
+/// The name of the level in use.
+pub fn level_name() -> &'static str {
+    CHOSEN.0
+}
+
+/// The number of values of `T` in one vector at the level in use.
+pub fn lane_count<T: Float>() -> usize {
+    fn count<T: Float, S: Simd>(_: S) -> usize {
+        Lanes::<T, S>::LEN
+    }
+    vectorized!(simd => count::<T, _>(simd))
+}
+
+/// The vector that starts at `values[at]`.
+#[inline(always)]
+pub fn load<T: Float, S: Simd>(simd: S, values: &[T], at: usize) -> Lanes<T, S> {
+    Lanes::<T, S>::from_slice(simd, &values[at..at + Lanes::<T, S>::LEN])
+}
+
+/// Writes `lanes` from `values[at]` on.
+#[inline(always)]
+pub fn store<T: Float, S: Simd>(_: S, values: &mut [T], at: usize, lanes: Lanes<T, S>) {
+    lanes.store_slice(&mut values[at..at + Lanes::<T, S>::LEN]);
+}
+
+/// The vector with `value` in every lane.
+#[inline(always)]
+pub fn splat<T: Float, S: Simd>(simd: S, value: T) -> Lanes<T, S> {
+    Lanes::<T, S>::splat(simd, value)
+}
