@@ -34,22 +34,7 @@ impl<'a, S: Samples, Y: Clone> Data<'a, S, Y> {
 
     fn checked(x: S, y: Cow<'a, [Y]>, weights: Option<Cow<'a, [f64]>>) -> Result<Self> {
         Error::check_length(x.len(), y.len(), "targets")?;
-        if x.is_empty() {
-            return Err(Error::NoRows);
-        }
-        if let Some(weights) = &weights {
-            Error::check_length(x.len(), weights.len(), "weights")?;
-            Error::check_finite(weights, "weight")?;
-            if let Some(row) = weights.iter().position(|&weight| weight < 0.0) {
-                return Err(Error::Data(format!(
-                    "row {row}: the weight {} is negative",
-                    weights[row]
-                )));
-            }
-            if weights.iter().all(|&weight| weight == 0.0) {
-                return Err(Error::Data("every row has weight 0".into()));
-            }
-        }
+        check_rows(x.len(), weights.as_deref())?;
         Ok(Self { x, y, weights })
     }
 
@@ -102,4 +87,25 @@ impl<'a, S: Samples, Y: Clone> Data<'a, S, Y> {
     pub fn with_targets<Z: Clone>(&self, y: Vec<Z>) -> Result<Data<'_, S, Z>> {
         Data::checked(self.x.clone(), y.into(), self.weights().map(Cow::from))
     }
+}
+
+/// Fails unless there are rows and the weights, if any, are valid for them.
+pub(crate) fn check_rows(rows: usize, weights: Option<&[f64]>) -> Result<()> {
+    if rows == 0 {
+        return Err(Error::NoRows);
+    }
+    if let Some(weights) = weights {
+        Error::check_length(rows, weights.len(), "weights")?;
+        Error::check_finite(weights, "weight")?;
+        if let Some(row) = weights.iter().position(|&weight| weight < 0.0) {
+            return Err(Error::Data(format!(
+                "row {row}: the weight {} is negative",
+                weights[row]
+            )));
+        }
+        if weights.iter().all(|&weight| weight == 0.0) {
+            return Err(Error::Data("every row has weight 0".into()));
+        }
+    }
+    Ok(())
 }
