@@ -1,0 +1,133 @@
+//! Parses blocks of text on all threads, and joins the results in the order of the file.
+//!
+//! Each thread reads a block, parses it while it is in that core's cache, and appends what is next
+//! in order. Reading and decompressing thus overlap with parsing, and the text is never held whole.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use rayon::prelude::*;
+
+use crate::{Input, Result};
+
+/// The number of blocks in one batch of a streaming reader: about 4 MiB of text.
+pub(crate) const BATCH_BLOCKS: usize = 16;
+
+/// Whole records of an input.
+#[derive(Clone, Copy)]
+pub(crate) struct Block<'a> {
+    pub text: &'a [u8],
+    /// The number of the first line.
+    pub line: usize,
+}
+
+/// Parses up to `limit` blocks and hands each result to `append`, in order. Returns the number of
+/// blocks, or the error that comes first in the file.
+///
+/// `whole` says where a block may end, as for [`Input::peek`].
+pub(crate) fn parse_blocks<Part: Send>(
+    input: &mut Input,
+    limit: usize,
+    whole: impl Fn(&[u8]) -> Option<usize> + Sync,
+    parse: impl Fn(Block) -> Result<Part> + Sync,
+    append: impl FnMut(Part) -> Result<()> + Send,
+) -> Result<usize> {
+    let source = Mutex::new(Source {
+        input,
+        taken: 0,
+        limit,
+    });
+    let sink = Mutex::new(Sink {
+        append,
+        early: BTreeMap::new(),
+        appended: 0,
+        outcome: Ok(()),
+    });
+    let work = |_| {
+        let mut text = Vec::new();
+        loop {
+            let Some((position, line)) = lock(&source).next(&whole, &mut text) else {
+                return;
+            };
+            let part = line.and_then(|line| parse(Block { text: &text, line }));
+            if !lock(&sink).accept(position, part) {
+                return lock(&source).limit = 0;
+            }
+        }
+    };
+    (0..rayon::current_num_threads())
+        .into_par_iter()
+        .for_each(work);
+    let sink = sink.into_inner().unwrap_or_else(PoisonError::into_inner);
+    sink.outcome.map(|()| sink.appended)
+}
+
+/// Locks `mutex`, even after another thread has panicked: that panic is reported by itself.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+struct Source<'a> {
+    input: &'a mut Input,
+    taken: usize,
+    limit: usize,
+}
+
+impl Source<'_> {
+    /// Reads a block into `text`, and returns its position and the number of its first line.
+    fn next(
+        &mut self,
+        whole: impl Fn(&[u8]) -> Option<usize>,
+        text: &mut Vec<u8>,
+    ) -> Option<(usize, Result<usize>)> {
+        if self.taken >= self.limit {
+            return None;
+        }
+        let line = self.input.line();
+        let length = self.input.peek(whole).map(<[u8]>::len);
+        match length {
+            Ok(0) => return None,
+            Ok(length) => self.input.take(length, text),
+            Err(_) => self.limit = 0,
+        }
+        self.taken += 1;
+        Some((self.taken - 1, length.map(|_| line)))
+    }
+}
+
+struct Sink<Part, Append> {
+    append: Append,
+    /// Parts that were ready before their turn.
+    early: BTreeMap<usize, Result<Part>>,
+    appended: usize,
+    outcome: Result<()>,
+}
+
+impl<Part, Append: FnMut(Part) -> Result<()>> Sink<Part, Append> {
+    /// Takes the part at `position`, and returns whether reading should go on.
+    fn accept(&mut self, position: usize, part: Result<Part>) -> bool {
+        let parsed = part.is_ok();
+        self.early.insert(position, part);
+        while self.outcome.is_ok()
+            && let Some(part) = self.early.remove(&self.appended)
+        {
+            self.outcome = part.and_then(&mut self.append);
+            self.appended += 1;
+        }
+        parsed && self.outcome.is_ok()
+    }
+}
+
+/// The batches that `next` reads, up to its first `None` or error.
+pub(crate) fn batches<Batch>(
+    mut next: impl FnMut() -> Result<Option<Batch>>,
+) -> impl Iterator<Item = Result<Batch>> {
+    let mut failed = false;
+    std::iter::from_fn(move || {
+        let batch = if failed { None } else { next().transpose() }?;
+        failed = batch.is_err();
+        Some(batch)
+    })
+}
