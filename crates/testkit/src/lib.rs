@@ -1,0 +1,14 @@
+//! What every crate's tests share: the conformance [`Suite`], seeded [`data`], and
+//! [`at_every_simd_level`].
+//!
+//! An estimator is held to the contract by one statement, such as
+//! `Suite::classifier(Svc::default()).bad_parameters([Svc::default().c(0.0)]).run()`.
+
+pub mod data;
+mod format;
+mod levels;
+mod suite;
+
+pub use format::Format;
+pub use levels::at_every_simd_level;
+pub use suite::{Answer, Check, Suite};
