@@ -1,0 +1,329 @@
+//! Weighted statistics of each column, in memory that follows the stored values.
+
+use std::array;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use wideberth_estimator::{Error, Result, Samples};
+use wideberth_vectors::{MAX_COLUMNS, MatrixView, Row, Rows, vectorized, with_rows};
+
+use crate::rows::{self, VALUES_PER_TASK};
+
+/// The columns for which a step keeps a number, each in one slot of a list.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Slots {
+    /// The width of the training matrix.
+    pub width: usize,
+    /// The columns in use, ascending, if the matrix was sparse with far more columns than entries.
+    /// Otherwise every column has a slot.
+    used: Option<Vec<u32>>,
+}
+
+impl Slots {
+    pub fn all(width: usize) -> Self {
+        Self { width, used: None }
+    }
+
+    fn of(x: &MatrixView<'_>) -> Self {
+        let used = (!rows::suits_dense(x.columns(), x.stored_values())).then(|| {
+            let mut used: Vec<u32> = (0..x.len())
+                .flat_map(|row| rows::indices(x, row))
+                .copied()
+                .collect();
+            used.sort_unstable();
+            used.dedup();
+            used
+        });
+        Self {
+            width: x.columns(),
+            used,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.used.as_ref().map_or(self.width, Vec::len)
+    }
+
+    pub fn is_all(&self) -> bool {
+        self.used.is_none()
+    }
+
+    /// The slot of `column`. A column without one was all zero in training.
+    #[inline]
+    pub fn find(&self, column: usize) -> Option<usize> {
+        match &self.used {
+            None => (column < self.width).then_some(column),
+            Some(used) => used
+                .binary_search_by(|&index| (index as usize).cmp(&column))
+                .ok(),
+        }
+    }
+
+    /// Fails unless these loaded slots are sound and `values` has a finite number for each.
+    pub fn check(&self, values: &[f64]) -> Result<()> {
+        let used = self.used.as_deref().unwrap_or_default();
+        let sound = self.width <= MAX_COLUMNS
+            && used.is_sorted_by(|a, b| a < b)
+            && used.last().is_none_or(|&last| (last as usize) < self.width)
+            && values.len() == self.len()
+            && values.iter().all(|value| value.is_finite());
+        if sound {
+            return Ok(());
+        }
+        Err(Error::Data(
+            "a saved step does not have one finite number for each of its columns".into(),
+        ))
+    }
+}
+
+/// The least, greatest and mean value of a column, without its NaNs. All 0 if it has no other.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Summary {
+    pub min: f64,
+    pub max: f64,
+    pub mean: f64,
+}
+
+/// A value with its weight.
+pub(crate) type Cell = (f64, f64);
+
+/// The columns of a matrix, over the rows of positive weight.
+pub(crate) struct Columns<'x> {
+    x: &'x MatrixView<'x>,
+    /// Each such row with its weight.
+    rows: Vec<(usize, f64)>,
+    total_weight: f64,
+    pub slots: Slots,
+    /// For each slot of a sparse matrix, the weight of the zeros that it does not store, if any.
+    zeros: Vec<Option<f64>>,
+}
+
+impl<'x> Columns<'x> {
+    pub fn new(x: &'x MatrixView<'x>, weights: Option<&[f64]>) -> Self {
+        let rows: Vec<_> = (0..x.len())
+            .map(|row| (row, weights.map_or(1.0, |weights| weights[row])))
+            .filter(|&(_, weight)| weight > 0.0)
+            .collect();
+        let total_weight = rows.iter().map(|(_, weight)| weight).sum();
+        let mut columns = Self {
+            x,
+            rows,
+            total_weight,
+            slots: Slots::of(x),
+            zeros: Vec::new(),
+        };
+        if x.is_sparse() {
+            let count = |[count, sum]: [f64; 2], _, _, weight| [count + 1.0, sum + weight];
+            let stored = columns.reduce([0.0; 2], [], count, add);
+            let zeros = |[count, share]: [f64; 2]| {
+                (count < columns.rows.len() as f64).then_some((1.0 - share).max(0.0))
+            };
+            columns.zeros = stored.into_iter().map(zeros).collect();
+        }
+        columns
+    }
+
+    pub fn summaries(&self) -> Vec<Summary> {
+        let empty = [f64::INFINITY, f64::NEG_INFINITY, 0.0, 0.0];
+        let merge = |[min, max, sum, share]: [f64; 4], [low, high, part, weight]: [f64; 4]| {
+            // A comparison with NaN is false, so it changes neither extreme.
+            [
+                if low < min { low } else { min },
+                if high > max { high } else { max },
+                sum + part,
+                share + weight,
+            ]
+        };
+        let update = |state, _, value: f64, weight: f64| {
+            let (part, weight) = if value.is_nan() {
+                (0.0, 0.0)
+            } else {
+                (weight * value, weight)
+            };
+            merge(state, [value, value, part, weight])
+        };
+        let summary = |[min, max, sum, share]: [f64; 4]| {
+            if min > max {
+                return Summary::default();
+            }
+            // Clamping makes the mean of a constant column exact.
+            Summary {
+                min,
+                max,
+                mean: (sum / share).max(min).min(max),
+            }
+        };
+        self.reduce(empty, [], update, merge)
+            .into_iter()
+            .map(summary)
+            .collect()
+    }
+
+    /// The mean and the population standard deviation of each column, which must hold no NaN.
+    ///
+    /// Deviations are taken from the first estimate of the mean, so an offset costs no digits, and
+    /// in units of the range, so no square overflows or vanishes.
+    pub fn moments(&self, summaries: &[Summary]) -> Vec<(f64, f64)> {
+        let means: Vec<_> = summaries.iter().map(|column| column.mean).collect();
+        let units: Vec<_> = summaries
+            .iter()
+            .map(|column| power_of_two_near((column.max - column.min).recip()))
+            .collect();
+        let update = |sums, [mean, unit]: [f64; 2], value: f64, weight: f64| {
+            let deviation = (value - mean) * unit;
+            add(sums, [weight * deviation, weight * deviation * deviation])
+        };
+        let sums = self.reduce([0.0; 2], [&means, &units], update, add);
+        (sums.into_iter().zip(means).zip(units))
+            .map(|(([bias, squares], mean), unit)| {
+                (
+                    mean + bias / unit,
+                    (squares - bias * bias).max(0.0).sqrt() / unit,
+                )
+            })
+            .collect()
+    }
+
+    /// Folds the values of each column, with their shares of the total weight, into `K` numbers.
+    /// `update` also gets the column's `constants`. The order of operations depends on the data alone.
+    fn reduce<const K: usize, const C: usize>(
+        &self,
+        empty: [f64; K],
+        constants: [&[f64]; C],
+        update: impl Fn([f64; K], [f64; C], f64, f64) -> [f64; K] + Sync,
+        merge: impl Fn([f64; K], [f64; K]) -> [f64; K],
+    ) -> Vec<[f64; K]> {
+        let (x, slots) = (self.x, self.slots.len());
+        let constants_at = |slot: usize| constants.map(|constants| constants[slot]);
+        let reduce_sparse = |rows: &[(usize, f64)]| {
+            let mut states = vec![empty; slots];
+            self.visit(rows, |slot, value, weight| {
+                states[slot] = update(
+                    states[slot],
+                    constants_at(slot),
+                    value,
+                    weight / self.total_weight,
+                );
+            });
+            states
+        };
+        let reduce_dense = |rows: &[(usize, f64)]| {
+            // One array for each of the `K` numbers lets the loop run on vectors.
+            let (mut states, mut values) =
+                (empty.map(|start| vec![start; slots]), vec![0.0; slots]);
+            vectorized!(_ => for &(row, weight) in rows {
+                rows::read_stored(x, row, &mut values);
+                update_row(&mut states, constants, &values, weight / self.total_weight, &update);
+            });
+            (0..slots)
+                .map(|slot| array::from_fn(|k| states[k][slot]))
+                .collect()
+        };
+
+        let tasks = (x.stored_values() / VALUES_PER_TASK.max(32 * slots)).clamp(1, 64);
+        let parts: Vec<Vec<[f64; K]>> = (self.rows.par_chunks(self.rows.len().div_ceil(tasks)))
+            .map(|rows| {
+                if x.is_sparse() {
+                    reduce_sparse(rows)
+                } else {
+                    reduce_dense(rows)
+                }
+            })
+            .collect();
+        let total = |slot: usize| {
+            let stored = parts.iter().map(|part| part[slot]).fold(empty, &merge);
+            self.zeros_at(slot).map_or(stored, |share| {
+                update(stored, constants_at(slot), 0.0, share)
+            })
+        };
+        (0..slots).map(total).collect()
+    }
+
+    fn zeros_at(&self, slot: usize) -> Option<f64> {
+        self.zeros.get(slot).copied().flatten()
+    }
+
+    /// Calls `visit(slot, value, weight)` for each value stored in `rows`.
+    fn visit(&self, rows: &[(usize, f64)], mut visit: impl FnMut(usize, f64, f64)) {
+        with_rows!(self.x, x => for &(row, weight) in rows {
+            for (column, value) in x.row(row).entries() {
+                if let Some(slot) = self.slots.find(column) {
+                    visit(slot, value, weight);
+                }
+            }
+        });
+    }
+
+    /// `statistic` of each column's cells, which it gets in ascending order and without NaNs.
+    pub fn order_statistics(&self, statistic: fn(&[Cell]) -> f64) -> Vec<f64> {
+        let finish = |mut cells: Vec<Cell>| {
+            cells.retain(|(value, _)| !value.is_nan());
+            cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+            statistic(&cells)
+        };
+        if !self.x.is_sparse() {
+            let cells = |column| {
+                with_rows!(self.x, x => {
+                    self.rows.iter().map(|&(row, weight)| (x.row(row).value(column), weight)).collect()
+                })
+            };
+            return (0..self.slots.len())
+                .into_par_iter()
+                .map(cells)
+                .map(finish)
+                .collect();
+        }
+        let mut columns = vec![Vec::new(); self.slots.len()];
+        self.visit(&self.rows, |slot, value, weight| {
+            columns[slot].push((value, weight))
+        });
+        let with_zeros = |(slot, mut cells): (usize, Vec<Cell>)| {
+            // Shares are rounded; whole weights must stay exact for ties to be seen.
+            let stored: f64 = cells.iter().map(|(_, weight)| weight).sum();
+            cells.extend(
+                self.zeros_at(slot)
+                    .map(|_| (0.0, (self.total_weight - stored).max(0.0))),
+            );
+            cells
+        };
+        columns
+            .into_par_iter()
+            .enumerate()
+            .map(with_zeros)
+            .map(finish)
+            .collect()
+    }
+}
+
+#[inline(always)]
+fn update_row<const K: usize, const C: usize>(
+    states: &mut [Vec<f64>; K],
+    constants: [&[f64]; C],
+    values: &[f64],
+    weight: f64,
+    update: impl Fn([f64; K], [f64; C], f64, f64) -> [f64; K],
+) {
+    let states = states.each_mut().map(|state| &mut state[..values.len()]);
+    let constants = constants.map(|constants| &constants[..values.len()]);
+    for slot in 0..values.len() {
+        let before = array::from_fn(|k| states[k][slot]);
+        let after = update(
+            before,
+            array::from_fn(|c| constants[c][slot]),
+            values[slot],
+            weight,
+        );
+        (0..K).for_each(|k| states[k][slot] = after[k]);
+    }
+}
+
+#[inline(always)]
+fn add([a, b]: [f64; 2], [c, d]: [f64; 2]) -> [f64; 2] {
+    [a + c, b + d]
+}
+
+/// A finite power of two near the positive `value`. Multiplying by it rounds nothing.
+fn power_of_two_near(value: f64) -> f64 {
+    const EXPONENT: u64 = 0x7ff << 52;
+    f64::from_bits(value.clamp(f64::MIN_POSITIVE, f64::MAX).to_bits() & EXPONENT)
+}
