@@ -103,6 +103,11 @@ pub(crate) fn check_rows(rows: usize, weights: Option<&[f64]>) -> Result<()> {
                 weights[row]
             )));
         }
+        if weights.iter().sum::<f64>().is_infinite() {
+            return Err(Error::Data(
+                "the sum of the weights overflows; scale them down".into(),
+            ));
+        }
         if weights.iter().all(|&weight| weight == 0.0) {
             return Err(Error::Data("every row has weight 0".into()));
         }

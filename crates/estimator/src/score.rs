@@ -77,12 +77,17 @@ impl<Y: Clone + Ord> UsualFolds<Y> for Accuracy {
     }
 }
 
-/// Scores by [`r2`].
+/// Scores by [`r2`]. It refuses a single row, on which R² says nothing.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct R2;
 
 impl<M: Predict<S, Output = f64>, S: Samples> Scorer<M, S, f64> for R2 {
     fn score(&self, model: &M, data: &Data<'_, S, f64>) -> Result<f64> {
+        if present(data.rows(), data.weights()).nth(1).is_none() {
+            return Err(Error::Data(
+                "R² needs at least two rows; use fewer folds or another score".into(),
+            ));
+        }
         r2(data.y(), &model.predict(data.x())?, data.weights())
     }
 
