@@ -23,24 +23,45 @@ pub(crate) struct Block<'a> {
     pub line: usize,
 }
 
-/// Parses up to `limit` blocks and hands each result to `append`, in order. Returns the number of
-/// blocks, or the error that comes first in the file.
+/// The rows parsed from some text.
+pub(crate) trait Part: Send {
+    fn rows(&self) -> usize;
+
+    /// Adds the rows that come next in the file.
+    fn append(&mut self, next: Self);
+}
+
+/// Parses `blocks` blocks at a time and appends them to `all`, until it has a row or the input
+/// ends. Of several errors, it returns the first in the file.
 ///
 /// `whole` says where a block may end, as for [`Input::peek`].
-pub(crate) fn parse_blocks<Part: Send>(
+pub(crate) fn parse_blocks<P: Part>(
+    input: &mut Input,
+    blocks: usize,
+    whole: impl Fn(&[u8]) -> Option<usize> + Sync,
+    parse: impl Fn(Block) -> Result<P> + Sync,
+    mut all: P,
+) -> Result<P> {
+    while all.rows() == 0 && !input.peek(&whole)?.is_empty() {
+        parse_in_parallel(input, blocks, &whole, &parse, &mut all)?;
+    }
+    Ok(all)
+}
+
+fn parse_in_parallel<P: Part>(
     input: &mut Input,
     limit: usize,
     whole: impl Fn(&[u8]) -> Option<usize> + Sync,
-    parse: impl Fn(Block) -> Result<Part> + Sync,
-    append: impl FnMut(Part) -> Result<()> + Send,
-) -> Result<usize> {
+    parse: impl Fn(Block) -> Result<P> + Sync,
+    all: &mut P,
+) -> Result<()> {
     let source = Mutex::new(Source {
         input,
         taken: 0,
         limit,
     });
     let sink = Mutex::new(Sink {
-        append,
+        all,
         early: BTreeMap::new(),
         appended: 0,
         outcome: Ok(()),
@@ -61,7 +82,7 @@ pub(crate) fn parse_blocks<Part: Send>(
         .into_par_iter()
         .for_each(work);
     let sink = sink.into_inner().unwrap_or_else(PoisonError::into_inner);
-    sink.outcome.map(|()| sink.appended)
+    sink.outcome
 }
 
 /// Locks `mutex`, even after another thread has panicked: that panic is reported by itself.
@@ -97,23 +118,23 @@ impl Source<'_> {
     }
 }
 
-struct Sink<Part, Append> {
-    append: Append,
+struct Sink<'a, P> {
+    all: &'a mut P,
     /// Parts that were ready before their turn.
-    early: BTreeMap<usize, Result<Part>>,
+    early: BTreeMap<usize, Result<P>>,
     appended: usize,
     outcome: Result<()>,
 }
 
-impl<Part, Append: FnMut(Part) -> Result<()>> Sink<Part, Append> {
+impl<P: Part> Sink<'_, P> {
     /// Takes the part at `position`, and returns whether reading should go on.
-    fn accept(&mut self, position: usize, part: Result<Part>) -> bool {
+    fn accept(&mut self, position: usize, part: Result<P>) -> bool {
         let parsed = part.is_ok();
         self.early.insert(position, part);
         while self.outcome.is_ok()
             && let Some(part) = self.early.remove(&self.appended)
         {
-            self.outcome = part.and_then(&mut self.append);
+            self.outcome = part.map(|part| self.all.append(part));
             self.appended += 1;
         }
         parsed && self.outcome.is_ok()

@@ -2,15 +2,18 @@
 
 use std::{
     cmp::Ordering,
-    collections::HashMap,
     fmt,
     hash::{Hash, Hasher},
     sync::Arc,
 };
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Shortest, number::finite_number};
+use crate::{
+    Shortest,
+    number::{exact_limit, finite_number},
+};
 
 /// The most distinct values that a target with fractions can have and still be taken as classes.
 const MAX_FRACTIONAL_CLASSES: usize = 100;
@@ -47,20 +50,27 @@ impl Class {
 
     /// One class for each of `targets`, unless they look like measurements.
     pub(crate) fn of_numbers(targets: &[f64]) -> Result<Vec<Self>, String> {
-        let mut distinct = HashMap::new();
+        let mut distinct = HashMap::default();
         let class = |&target: &f64| {
             let entry = distinct.entry(target.to_bits());
             entry.or_insert_with(|| Self::from(target)).clone()
         };
         let classes = targets.iter().map(class).collect();
-        match targets.iter().find(|target| target.fract() != 0.0) {
-            Some(fraction) if distinct.len() > MAX_FRACTIONAL_CLASSES => Err(format!(
-                "the target has {} distinct values, such as {}, so it is a measurement and not a \
-                 class; use a regression",
-                distinct.len(),
-                Shortest(*fraction)
+        Self::check_discrete(distinct.values()).map(|()| classes)
+    }
+
+    /// Fails if there are many `distinct` classes and some have fractions.
+    pub(crate) fn check_discrete<'a>(
+        distinct: impl ExactSizeIterator<Item = &'a Self>,
+    ) -> Result<(), String> {
+        let count = distinct.len();
+        let has_fraction = |class: &&Self| class.number.is_some_and(|x| x.fract() != 0.0);
+        match distinct.filter(has_fraction).min() {
+            Some(example) if count > MAX_FRACTIONAL_CLASSES => Err(format!(
+                "the target has {count} distinct values, such as {example}, so it is a \
+                 measurement and not a class; use a regression"
             )),
-            _ => Ok(classes),
+            _ => Ok(()),
         }
     }
 }
@@ -69,7 +79,7 @@ impl From<&str> for Class {
     fn from(spelling: &str) -> Self {
         // Long codes that differ only in their last digits would round to the same number.
         let is_exact = |&number: &f64| {
-            number.abs() < 2_f64.powi(53) || Shortest(number).to_string() == spelling
+            number.abs() < exact_limit::<f64>() || Shortest(number).to_string() == spelling
         };
         Self {
             spelling: spelling.into(),

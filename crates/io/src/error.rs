@@ -1,5 +1,7 @@
 use std::io;
 
+use crate::Input;
+
 /// The result of anything that can fail with an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -25,6 +27,18 @@ pub enum Error {
         /// What is wrong, and what to do.
         problem: String,
     },
+    /// One cell of a table is at fault.
+    #[error("{file}, line {line}, column {}: {problem}", quoted(column))]
+    Cell {
+        /// The file's name.
+        file: String,
+        /// The line on which the cell's row starts, counted from 1.
+        line: usize,
+        /// The column's name.
+        column: String,
+        /// What is wrong, and what to do.
+        problem: String,
+    },
     /// The contents as a whole are at fault, or do not suit the options.
     #[error("{file}: {problem}")]
     File {
@@ -47,6 +61,23 @@ impl Error {
             line,
             problem: problem.into(),
         }
+    }
+
+    pub(crate) fn cell(file: &str, column: &str, (line, problem): (usize, String)) -> Self {
+        Self::Cell {
+            file: file.into(),
+            line,
+            column: column.into(),
+            problem,
+        }
+    }
+
+    pub(crate) fn no_rows(input: &Input) -> Self {
+        Self::line(
+            input.name(),
+            input.line(),
+            "the file ends without a row of data",
+        )
     }
 
     pub(crate) fn file(file: &str, problem: impl ToString) -> Self {

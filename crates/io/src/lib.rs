@@ -21,6 +21,7 @@ mod input;
 mod libsvm;
 mod number;
 mod output;
+mod table;
 
 pub use class::Class;
 pub use error::{Error, Result};
@@ -32,3 +33,7 @@ pub use libsvm::{
 };
 pub use number::Shortest;
 pub use output::{OutputFile, exit_discarding_unfinished_files, write_atomically};
+pub use table::{
+    CsvOptions, CsvWriter, Decimal, LeftOut, MAX_CATEGORIES, MAX_TABLE_COLUMNS, Reason, TableData,
+    read_csv,
+};

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use wideberth_vectors::Float;
+
 /// Prints a number with the fewest digits that read back to the same bits.
 ///
 /// ```
@@ -43,4 +45,10 @@ pub(crate) fn leading_number(text: &[u8]) -> Option<(f64, usize)> {
 pub(crate) fn finite_number(text: impl AsRef<[u8]>) -> Option<f64> {
     let (value, length) = leading_number(text.as_ref())?;
     (length == text.as_ref().len() && value.is_finite()).then_some(value)
+}
+
+/// The magnitude from which on `T` no longer tells all whole numbers apart.
+#[inline(always)]
+pub(crate) fn exact_limit<T: Float>() -> f64 {
+    (2_u64 << T::FRACTION_BITS) as f64
 }

@@ -89,8 +89,7 @@ impl LibsvmReader {
         }?;
         self.has_rows |= !data.x.is_empty();
         if !self.has_rows {
-            let problem = "the file ends without a row of data";
-            return Err(Error::line(&data.file, self.input.line(), problem));
+            return Err(Error::no_rows(&self.input));
         }
         Ok(data)
     }

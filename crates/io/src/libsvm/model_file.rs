@@ -15,7 +15,10 @@ use super::{
     model::{Fault, check_length, require},
     rows::{Layout, SparseLines, write_entries},
 };
-use crate::{Error, Input, Result, Shortest, error::quoted, input::whole_lines, write_atomically};
+use crate::{
+    Error, Input, Result, Shortest, blocks::Part, error::quoted, input::whole_lines,
+    write_atomically,
+};
 
 const KEYS: [&str; 13] = [
     "svm_type",
@@ -71,8 +74,8 @@ impl LibsvmModel {
         };
         let lines = SparseLines::read(&mut input, layout, usize::MAX)?;
         let fail = |problem: &str| Err(Error::line(&file, input.line(), problem));
-        if lines.len() != total {
-            let found = lines.len();
+        if lines.rows() != total {
+            let found = lines.rows();
             return fail(&format!(
                 "the file ends after {found} support vectors, but total_sv is {total}"
             ));

@@ -7,7 +7,7 @@ use wideberth_vectors::{Csr, Float, MAX_COLUMNS};
 
 use crate::{
     Error, Input, Result, Shortest,
-    blocks::{Block, parse_blocks},
+    blocks::{Block, Part, parse_blocks},
     error::quoted,
     input::whole_lines,
     number::{finite_number, leading_digits, leading_number},
@@ -36,6 +36,23 @@ pub(super) struct SparseLines<T> {
     columns: usize,
 }
 
+impl<T: Float> Part for SparseLines<T> {
+    fn rows(&self) -> usize {
+        self.offsets.len() - 1
+    }
+
+    fn append(&mut self, part: Self) {
+        let start = self.values.len();
+        let ends = part.offsets[1..].iter().map(|end| start + end);
+        self.offsets.extend(ends);
+        self.leading.extend(part.leading);
+        self.queries.extend(part.queries);
+        self.indices.extend(part.indices);
+        self.values.extend(part.values);
+        self.columns = self.columns.max(part.columns);
+    }
+}
+
 impl<T: Float> SparseLines<T> {
     fn with_capacity(entries: usize) -> Self {
         Self {
@@ -52,36 +69,12 @@ impl<T: Float> SparseLines<T> {
     pub fn read(input: &mut Input, layout: Layout, blocks: usize) -> Result<Self> {
         let file = input.name().to_owned();
         let parse = |block: Block| Self::parse(&file, block, layout);
-        let mut all = Self::with_capacity(0);
-        loop {
-            let read = parse_blocks(input, blocks, whole_lines, parse, |part| {
-                all.append(part);
-                Ok(())
-            })?;
-            if read == 0 || all.len() > 0 {
-                return Ok(all);
-            }
-        }
-    }
-
-    pub fn len(&self) -> usize {
-        self.offsets.len() - 1
+        parse_blocks(input, blocks, whole_lines, parse, Self::with_capacity(0))
     }
 
     pub fn into_matrix(self, file: &str) -> Result<Csr<'static, T>> {
         Csr::new(self.columns, self.offsets, self.indices, self.values)
             .map_err(|error| Error::file(file, error))
-    }
-
-    fn append(&mut self, part: Self) {
-        let start = self.values.len();
-        let ends = part.offsets[1..].iter().map(|end| start + end);
-        self.offsets.extend(ends);
-        self.leading.extend(part.leading);
-        self.queries.extend(part.queries);
-        self.indices.extend(part.indices);
-        self.values.extend(part.values);
-        self.columns = self.columns.max(part.columns);
     }
 
     fn parse(file: &str, block: Block, layout: Layout) -> Result<Self> {
