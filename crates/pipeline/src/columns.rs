@@ -1,11 +1,11 @@
 //! Weighted statistics of each column, in memory that follows the stored values.
 
-use std::array;
+use std::{array, ops::Range};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Error, Result, Samples};
-use wideberth_vectors::{MAX_COLUMNS, MatrixView, Row, Rows, vectorized, with_rows};
+use wideberth_vectors::{Float, MAX_COLUMNS, MatrixView, Row, Rows, vectorized, with_rows};
 
 use crate::rows::{self, VALUES_PER_TASK};
 
@@ -24,8 +24,8 @@ impl Slots {
         Self { width, used: None }
     }
 
-    fn of(x: &MatrixView<'_>) -> Self {
-        let used = (!rows::suits_dense(x.columns(), x.stored_values())).then(|| {
+    fn of(x: &MatrixView<'_>, stored: usize) -> Self {
+        let used = (!rows::suits_dense(x.columns(), stored)).then(|| {
             let mut used: Vec<u32> = (0..x.len())
                 .flat_map(|row| rows::indices(x, row))
                 .copied()
@@ -76,8 +76,15 @@ impl Slots {
     }
 }
 
-/// The least, greatest and mean value of a column, without its NaNs. All 0 if it has no other.
-#[derive(Debug, Clone, Copy, Default)]
+/// What a NaN does to the mean of its column.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Nan {
+    Skipped,
+    Spreads,
+}
+
+/// The least, greatest and mean value of a column; 0 if there is none.
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Summary {
     pub min: f64,
     pub max: f64,
@@ -90,40 +97,49 @@ pub(crate) type Cell = (f64, f64);
 /// The columns of a matrix, over the rows of positive weight.
 pub(crate) struct Columns<'x> {
     x: &'x MatrixView<'x>,
-    /// Each such row with its weight.
-    rows: Vec<(usize, f64)>,
+    weights: Option<&'x [f64]>,
     total_weight: f64,
+    /// The number of stored values.
+    pub stored: usize,
     pub slots: Slots,
     /// For each slot of a sparse matrix, the weight of the zeros that it does not store, if any.
     zeros: Vec<Option<f64>>,
 }
 
 impl<'x> Columns<'x> {
-    pub fn new(x: &'x MatrixView<'x>, weights: Option<&[f64]>) -> Self {
-        let rows: Vec<_> = (0..x.len())
-            .map(|row| (row, weights.map_or(1.0, |weights| weights[row])))
-            .filter(|&(_, weight)| weight > 0.0)
-            .collect();
-        let total_weight = rows.iter().map(|(_, weight)| weight).sum();
+    pub fn new(x: &'x MatrixView<'x>, weights: Option<&'x [f64]>) -> Self {
+        let total_weight = weights.map_or(x.len() as f64, |weights| weights.iter().sum());
+        let stored = if x.is_sparse() {
+            x.stored_values()
+        } else {
+            x.len() * x.columns()
+        };
         let mut columns = Self {
             x,
-            rows,
+            weights,
             total_weight,
-            slots: Slots::of(x),
+            stored,
+            slots: Slots::of(x, stored),
             zeros: Vec::new(),
         };
         if x.is_sparse() {
             let count = |[count, sum]: [f64; 2], _, _, weight| [count + 1.0, sum + weight];
             let stored = columns.reduce([0.0; 2], [], count, add);
-            let zeros = |[count, share]: [f64; 2]| {
-                (count < columns.rows.len() as f64).then_some((1.0 - share).max(0.0))
-            };
+            let rows = columns.present(0..x.len()).count() as f64;
+            let zeros = |[count, share]: [f64; 2]| (count < rows).then_some((1.0 - share).max(0.0));
             columns.zeros = stored.into_iter().map(zeros).collect();
         }
         columns
     }
 
-    pub fn summaries(&self) -> Vec<Summary> {
+    /// Those of `rows` that have weight, with their weights.
+    #[inline(always)]
+    fn present(&self, rows: Range<usize>) -> impl Iterator<Item = (usize, f64)> {
+        rows.map(|row| (row, self.weights.map_or(1.0, |weights| weights[row])))
+            .filter(|&(_, weight)| weight > 0.0)
+    }
+
+    pub fn summaries(&self, nan: Nan) -> Vec<Summary> {
         let empty = [f64::INFINITY, f64::NEG_INFINITY, 0.0, 0.0];
         let merge = |[min, max, sum, share]: [f64; 4], [low, high, part, weight]: [f64; 4]| {
             // A comparison with NaN is false, so it changes neither extreme.
@@ -134,8 +150,8 @@ impl<'x> Columns<'x> {
                 share + weight,
             ]
         };
-        let update = |state, _, value: f64, weight: f64| {
-            let (part, weight) = if value.is_nan() {
+        let update = move |state, _, value: f64, weight: f64| {
+            let (part, weight) = if (nan == Nan::Skipped) & value.is_nan() {
                 (0.0, 0.0)
             } else {
                 (weight * value, weight)
@@ -144,13 +160,17 @@ impl<'x> Columns<'x> {
         };
         let summary = |[min, max, sum, share]: [f64; 4]| {
             if min > max {
-                return Summary::default();
+                return Summary {
+                    min: 0.0,
+                    max: 0.0,
+                    mean: sum,
+                };
             }
             // Clamping makes the mean of a constant column exact.
             Summary {
                 min,
                 max,
-                mean: (sum / share).max(min).min(max),
+                mean: (sum / share).clamp(min, max),
             }
         };
         self.reduce(empty, [], update, merge)
@@ -190,38 +210,36 @@ impl<'x> Columns<'x> {
         &self,
         empty: [f64; K],
         constants: [&[f64]; C],
-        update: impl Fn([f64; K], [f64; C], f64, f64) -> [f64; K] + Sync,
+        update: impl Fn([f64; K], [f64; C], f64, f64) -> [f64; K] + Copy + Sync,
         merge: impl Fn([f64; K], [f64; K]) -> [f64; K],
     ) -> Vec<[f64; K]> {
         let (x, slots) = (self.x, self.slots.len());
-        let constants_at = |slot: usize| constants.map(|constants| constants[slot]);
-        let reduce_sparse = |rows: &[(usize, f64)]| {
+        let by_slot: Vec<[f64; C]> = (0..slots)
+            .map(|slot| constants.map(|of| of[slot]))
+            .collect();
+        let reduce_sparse = |rows| {
             let mut states = vec![empty; slots];
-            self.visit(rows, |slot, value, weight| {
-                states[slot] = update(
-                    states[slot],
-                    constants_at(slot),
-                    value,
-                    weight / self.total_weight,
-                );
+            let (own, by_slot) = (&mut states[..], &by_slot[..slots]);
+            self.visit(rows, self.total_weight, move |slot, value, share| {
+                own[slot] = update(own[slot], by_slot[slot], value, share);
             });
             states
         };
-        let reduce_dense = |rows: &[(usize, f64)]| {
+        let reduce_dense = |rows| {
             // One array for each of the `K` numbers lets the loop run on vectors.
-            let (mut states, mut values) =
-                (empty.map(|start| vec![start; slots]), vec![0.0; slots]);
-            vectorized!(_ => for &(row, weight) in rows {
-                rows::read_stored(x, row, &mut values);
-                update_row(&mut states, constants, &values, weight / self.total_weight, &update);
-            });
+            let mut states = empty.map(|start| vec![start; slots]);
+            with_rows!(x, x => vectorized!(_ => for (row, weight) in self.present(rows) {
+                update_row(&mut states, constants, x.row(row).values(), weight / self.total_weight, update);
+            }));
             (0..slots)
                 .map(|slot| array::from_fn(|k| states[k][slot]))
                 .collect()
         };
 
-        let tasks = (x.stored_values() / VALUES_PER_TASK.max(32 * slots)).clamp(1, 64);
-        let parts: Vec<Vec<[f64; K]>> = (self.rows.par_chunks(self.rows.len().div_ceil(tasks)))
+        let tasks = (self.stored / VALUES_PER_TASK.max(8 * slots)).clamp(1, 16);
+        let parts: Vec<Vec<[f64; K]>> = (0..tasks)
+            .into_par_iter()
+            .map(|task| task * x.len() / tasks..(task + 1) * x.len() / tasks)
             .map(|rows| {
                 if x.is_sparse() {
                     reduce_sparse(rows)
@@ -232,9 +250,8 @@ impl<'x> Columns<'x> {
             .collect();
         let total = |slot: usize| {
             let stored = parts.iter().map(|part| part[slot]).fold(empty, &merge);
-            self.zeros_at(slot).map_or(stored, |share| {
-                update(stored, constants_at(slot), 0.0, share)
-            })
+            self.zeros_at(slot)
+                .map_or(stored, |share| update(stored, by_slot[slot], 0.0, share))
         };
         (0..slots).map(total).collect()
     }
@@ -243,11 +260,13 @@ impl<'x> Columns<'x> {
         self.zeros.get(slot).copied().flatten()
     }
 
-    /// Calls `visit(slot, value, weight)` for each value stored in `rows`.
-    fn visit(&self, rows: &[(usize, f64)], mut visit: impl FnMut(usize, f64, f64)) {
-        with_rows!(self.x, x => for &(row, weight) in rows {
+    /// Calls `visit(slot, value, weight / unit)` for each value stored in `rows`.
+    fn visit(&self, rows: Range<usize>, unit: f64, mut visit: impl FnMut(usize, f64, f64)) {
+        let all = self.slots.is_all();
+        with_rows!(self.x, x => for (row, weight) in self.present(rows) {
+            let weight = weight / unit;
             for (column, value) in x.row(row).entries() {
-                if let Some(slot) = self.slots.find(column) {
+                if let Some(slot) = if all { Some(column) } else { self.slots.find(column) } {
                     visit(slot, value, weight);
                 }
             }
@@ -264,7 +283,7 @@ impl<'x> Columns<'x> {
         if !self.x.is_sparse() {
             let cells = |column| {
                 with_rows!(self.x, x => {
-                    self.rows.iter().map(|&(row, weight)| (x.row(row).value(column), weight)).collect()
+                    self.present(0..x.len()).map(|(row, weight)| (x.row(row).value(column), weight)).collect()
                 })
             };
             return (0..self.slots.len())
@@ -274,7 +293,7 @@ impl<'x> Columns<'x> {
                 .collect();
         }
         let mut columns = vec![Vec::new(); self.slots.len()];
-        self.visit(&self.rows, |slot, value, weight| {
+        self.visit(0..self.x.len(), 1.0, |slot, value, weight| {
             columns[slot].push((value, weight))
         });
         let with_zeros = |(slot, mut cells): (usize, Vec<Cell>)| {
@@ -299,7 +318,7 @@ impl<'x> Columns<'x> {
 fn update_row<const K: usize, const C: usize>(
     states: &mut [Vec<f64>; K],
     constants: [&[f64]; C],
-    values: &[f64],
+    values: &[impl Float],
     weight: f64,
     update: impl Fn([f64; K], [f64; C], f64, f64) -> [f64; K],
 ) {
@@ -310,7 +329,7 @@ fn update_row<const K: usize, const C: usize>(
         let after = update(
             before,
             array::from_fn(|c| constants[c][slot]),
-            values[slot],
+            values[slot].to_f64(),
             weight,
         );
         (0..K).for_each(|k| states[k][slot] = after[k]);

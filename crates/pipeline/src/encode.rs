@@ -84,11 +84,13 @@ impl<Y: Clone + Sync> Fit<Table, Y> for Encode {
         let numbers = data.with_samples(table.numbers().clone())?;
         let named = |error| name_column(error, schema);
         let imputer = self.impute.fit_with(&numbers, context).map_err(named)?;
-        let filled = match self.scale {
-            Scale::None => table.numbers().clone(),
-            _ => imputer.transform(table.numbers()).map_err(named)?,
+        let scaler = match self.scale {
+            Scale::None => Scaler::IDENTITY,
+            scale => {
+                let filled = imputer.transform(table.numbers()).map_err(named)?;
+                scale.fit_with(&data.with_samples(filled)?, context)?
+            }
         };
-        let scaler = self.scale.fit_finite(&filled, data.weights())?;
         Ok(Encoder {
             schema: schema.clone(),
             imputer,
@@ -349,15 +351,15 @@ impl Encoder {
         let filled = if slots.iter().copied().eq(0..all.columns()) {
             self.imputer.transform(all)
         } else {
-            rows::dense(all, slots.len(), &|row, values| {
+            rows::dense(all, slots.len(), |row, values| {
                 with_rows!(all, all => for (value, &slot) in values.iter_mut().zip(slots) {
                     *value = all.row(row).value(slot);
                 });
                 self.imputer.fill_in(0..slots.len(), values);
             })
         };
-        self.scaler
-            .transform_finite(filled.map_err(|error| name_column(error, &self.schema))?)
+        let filled = filled.map_err(|error| name_column(error, &self.schema))?;
+        self.scaler.transform(&filled)
     }
 }
 
@@ -385,7 +387,7 @@ impl Transform<Table> for Encoder {
                 })
         };
         if rows::suits_dense(self.features(), layout.len()) {
-            return rows::dense(&numbers, self.features(), &|row, values| {
+            return rows::dense(&numbers, self.features(), |row, values| {
                 values.fill(0.0);
                 entries(row).for_each(|(column, value)| values[column] = value);
             });

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Context, Data, Error, Fit, IntoSamples, Result, Transform, parameter};
-use wideberth_vectors::{MatrixView, vectorized};
+use wideberth_vectors::MatrixView;
 
 use crate::{
     Step,
-    columns::{Cell, Columns, Slots},
+    columns::{Cell, Columns, Nan, Slots},
     rows,
 };
 
@@ -37,7 +37,7 @@ impl<'a, Y: Clone + Sync> Fit<MatrixView<'a>, Y> for Impute {
     fn fit_with(&self, data: &Data<'_, MatrixView<'a>, Y>, context: &Context) -> Result<Imputer> {
         context.check()?;
         let columns = Columns::new(data.x(), data.weights());
-        let summaries = columns.summaries();
+        let summaries = columns.summaries(Nan::Skipped);
         let (fill, otherwise) = match *self {
             Self::Mean => (summaries.iter().map(|column| column.mean).collect(), 0.0),
             Self::Median => (columns.order_statistics(median), 0.0),
@@ -156,20 +156,23 @@ impl<'a> Transform<MatrixView<'a>> for Imputer {
     fn transform(&self, x: impl IntoSamples<MatrixView<'a>>) -> Result<MatrixView<'a>> {
         let x = x.into_samples()?;
         x.check_width(self.width())?;
-        if x.check_finite().is_ok() {
+        if rows::check_finite(&x).is_ok() {
             Ok(x)
         } else if x.is_sparse() {
             rows::map_sparse(&x, x.columns(), |indices, values| {
                 self.fill_in(indices.iter().map(|&index| index as usize), values);
             })
         } else if self.columns.is_all() {
-            rows::map_dense(&x, x.columns(), |values| {
-                vectorized!(_ => {
+            rows::map_dense(
+                &x,
+                x.columns(),
+                #[inline(always)]
+                |values| {
                     for (value, &fill) in values.iter_mut().zip(&self.fill) {
                         *value = if value.is_nan() { fill } else { *value };
                     }
-                })
-            })
+                },
+            )
         } else {
             rows::map_dense(&x, x.columns(), |values| {
                 self.fill_in(0..values.len(), values)

@@ -20,6 +20,7 @@ mod columns;
 mod encode;
 mod impute;
 mod normalize;
+mod pages;
 mod polynomial;
 mod rows;
 mod scale;

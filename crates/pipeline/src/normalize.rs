@@ -1,8 +1,10 @@
 //! Scaling each row to unit length: z = x / ‖x‖.
 
+use std::{array, ops::Add};
+
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Context, Data, Fit, IntoSamples, Result, Transform};
-use wideberth_vectors::{MatrixView, slices, vectorized};
+use wideberth_vectors::MatrixView;
 
 use crate::{Step, rows};
 
@@ -29,43 +31,45 @@ pub enum Normalize {
 }
 
 impl Normalize {
+    #[inline(always)]
     fn norm(self, values: &[f64]) -> f64 {
         match self {
-            Self::L1 => fold_magnitudes(values, |a, b| a + b),
-            Self::L2 => slices::dot(values, values).sqrt(),
-            Self::Max => fold_magnitudes(values, |a, b| if a > b { a } else { b }),
+            Self::L1 => reduce(values, f64::abs, f64::add),
+            Self::L2 => reduce(values, |value| value * value, f64::add).sqrt(),
+            Self::Max => reduce(values, f64::abs, |a, b| if a > b { a } else { b }),
         }
     }
 
+    #[inline(always)]
     fn apply(self, values: &mut [f64]) {
         let mut norm = self.norm(values);
         // Outside this range a square may have overflowed or lost digits.
         if !(1e-140..1e140).contains(&norm) {
-            let largest = Self::Max.norm(values);
-            divide(values, largest);
+            divide(values, Self::Max.norm(values));
             norm = self.norm(values);
         }
         divide(values, norm);
     }
 }
 
-fn fold_magnitudes(values: &[f64], combine: impl Fn(f64, f64) -> f64) -> f64 {
-    let (chunks, rest) = values.as_chunks::<16>();
-    let mut lanes = [0.0; 16];
-    vectorized!(_ => for chunk in chunks {
-        for (lane, value) in lanes.iter_mut().zip(chunk) {
-            *lane = combine(*lane, value.abs());
-        }
-    });
-    lanes
-        .iter()
-        .chain(rest)
-        .fold(0.0, |total, value| combine(total, value.abs()))
+/// Combines a `term` of each value, in independent lanes so that the loop runs on vectors.
+#[inline(always)]
+fn reduce(values: &[f64], term: impl Fn(f64) -> f64, combine: impl Fn(f64, f64) -> f64) -> f64 {
+    let (chunks, rest) = values.as_chunks::<8>();
+    let mut lanes = [0.0; 8];
+    for chunk in chunks {
+        lanes = array::from_fn(|lane| combine(lanes[lane], term(chunk[lane])));
+    }
+    let terms = lanes
+        .into_iter()
+        .chain(rest.iter().map(|&value| term(value)));
+    terms.fold(0.0, combine)
 }
 
+#[inline(always)]
 fn divide(values: &mut [f64], by: f64) {
     if by > 0.0 {
-        vectorized!(_ => values.iter_mut().for_each(|value| *value /= by));
+        values.iter_mut().for_each(|value| *value /= by);
     }
 }
 
@@ -84,7 +88,7 @@ impl<'a, Y: Clone + Sync> Fit<MatrixView<'a>, Y> for Normalize {
         context: &Context,
     ) -> Result<Normalizer> {
         context.check()?;
-        data.x().check_finite()?;
+        rows::check_finite(data.x())?;
         Ok(Normalizer {
             norm: *self,
             columns: data.x().columns(),
@@ -105,11 +109,16 @@ impl<'a> Transform<MatrixView<'a>> for Normalizer {
     fn transform(&self, x: impl IntoSamples<MatrixView<'a>>) -> Result<MatrixView<'a>> {
         let x = x.into_samples()?;
         x.check_width(self.columns)?;
-        x.check_finite()?;
-        if x.is_sparse() {
+        let normalized = if x.is_sparse() {
             rows::map_sparse(&x, x.columns(), |_, values| self.norm.apply(values))
         } else {
-            rows::map_dense(&x, x.columns(), |values| self.norm.apply(values))
-        }
+            rows::map_dense(
+                &x,
+                x.columns(),
+                #[inline(always)]
+                |values| self.norm.apply(values),
+            )
+        };
+        rows::vet(&x, x.columns(), normalized)
     }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
     Context, Data, Error, Fit, IntoSamples, Result, Samples, Transform, parameter,
 };
-use wideberth_vectors::{Matrix, MatrixView, vectorized};
+use wideberth_vectors::{Matrix, MatrixView};
 
 use crate::{Step, rows};
 
@@ -81,7 +81,7 @@ impl<'a, Y: Clone + Sync> Fit<MatrixView<'a>, Y> for Polynomial {
             interaction_only,
         }
         .try_into()?;
-        data.x().check_finite()?;
+        rows::check_finite(data.x())?;
         Ok(model)
     }
 }
@@ -214,8 +214,20 @@ impl PolynomialModel {
         }
     }
 
+    #[inline(always)]
     fn expand_values(&self, factors: usize, values: &mut [f64]) {
-        vectorized!(_ => self.expand(factors, values, |_, first, tail| first * tail));
+        self.expand(factors, values, |_, first, tail| first * tail);
+    }
+
+    fn transform_dense(&self, x: &MatrixView<'_>) -> Result<Matrix> {
+        let terms = self.terms();
+        rows::check_size(x.len().saturating_mul(terms), "the polynomial features")?;
+        rows::map_dense(
+            x,
+            terms,
+            #[inline(always)]
+            |values| self.expand_values(self.columns, values),
+        )
     }
 
     fn transform_sparse(&self, x: &MatrixView<'_>) -> Result<Matrix> {
@@ -243,17 +255,11 @@ impl<'a> Transform<MatrixView<'a>> for PolynomialModel {
     fn transform(&self, x: impl IntoSamples<MatrixView<'a>>) -> Result<MatrixView<'a>> {
         let x = x.into_samples()?;
         x.check_width(self.columns)?;
-        x.check_finite()?;
-        if x.is_sparse() {
-            return self.transform_sparse(&x).map_err(rows::overflowed);
-        }
-        rows::check_size(
-            x.len().saturating_mul(self.terms()),
-            "the polynomial features",
-        )?;
-        rows::map_dense(&x, self.terms(), |values| {
-            self.expand_values(self.columns, values)
-        })
-        .map_err(rows::overflowed)
+        let expanded = if x.is_sparse() {
+            self.transform_sparse(&x)
+        } else {
+            self.transform_dense(&x)
+        };
+        rows::vet(&x, self.columns, expanded)
     }
 }

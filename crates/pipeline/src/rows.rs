@@ -1,4 +1,4 @@
-//! Reading a matrix and building another, row by row and in parallel.
+//! Reading a matrix and building another, in parallel.
 //!
 //! Steps compute in `f64` on one row at a time. The result keeps the precision of the input.
 
@@ -8,11 +8,16 @@ use wideberth_vectors::{
     Csr, Dense, Float, Matrix, MatrixView, Row, Rows, slices, vectorized, with_rows,
 };
 
+use crate::pages;
+
 /// The most values that a step may expand a matrix to: 8 GiB of `f64`.
 pub const MAX_VALUES: usize = 1 << 30;
 
 /// The number of values that is worth handing to another thread.
 pub(crate) const VALUES_PER_TASK: usize = 1 << 16;
+
+/// The number of values that stays in the first-level cache while a step works on them.
+const VALUES_PER_BLOCK: usize = 1 << 10;
 
 /// Fails if `what` would have more than [`MAX_VALUES`] values.
 pub(crate) fn check_size(values: usize, what: &str) -> Result<()> {
@@ -30,14 +35,32 @@ pub(crate) fn suits_dense(columns: usize, entries: usize) -> bool {
     columns <= 256 || columns <= 8 * entries
 }
 
-/// Says that a step, given finite values, produced one that is not.
-pub(crate) fn overflowed(error: Error) -> Error {
-    match error {
+/// [`MatrixView::check_finite`], which clears contiguous values without stopping at each row.
+pub(crate) fn check_finite(x: &MatrixView<'_>) -> Result<()> {
+    fn finite<T: Float>(x: &Dense<'_, T>) -> bool {
+        x.selection().is_all()
+            && (x.as_flat().par_chunks(VALUES_PER_TASK))
+                .all(|values| slices::first_non_finite(values).is_none())
+    }
+    match x {
+        MatrixView::DenseF32(x) if finite(x) => Ok(()),
+        MatrixView::DenseF64(x) if finite(x) => Ok(()),
+        _ => Ok(x.check_finite()?),
+    }
+}
+
+/// Vets the `result` of a step that reads the first `columns` columns of `x` and under which NaN and
+/// infinity spread. A finite result thus clears those columns without another pass over them.
+pub(crate) fn vet(x: &MatrixView<'_>, columns: usize, result: Result<Matrix>) -> Result<Matrix> {
+    if result.is_err() || x.columns() > columns {
+        x.check_finite()?;
+    }
+    result.map_err(|error| match error {
         Error::Samples(wideberth_vectors::Error::NotFinite { row, column, .. }) => Error::Data(
             format!("row {row}, column {column}: the transformed value is too large to represent"),
         ),
         other => other,
-    }
+    })
 }
 
 /// The columns of the entries of a sparse row; nothing for a dense one.
@@ -64,14 +87,25 @@ pub(crate) fn read_stored(x: &MatrixView<'_>, row: usize, values: &mut [f64]) {
     with_rows!(x, x => convert(x.row(row).values(), values));
 }
 
-/// Copies a row with its zeros, without any entries past the end of `values`.
-pub(crate) fn read(x: &MatrixView<'_>, row: usize, values: &mut [f64]) {
-    if !x.is_sparse() {
-        return read_stored(x, row, values);
+/// Copies the rows from `first` on into `block`, `columns` apart. Sparse rows are cut to fit.
+fn read_block(x: &MatrixView<'_>, first: usize, columns: usize, block: &mut [f64]) {
+    let contiguous = x.selection().is_all() && x.columns() == columns;
+    match x {
+        MatrixView::DenseF32(x) if contiguous => {
+            vectorized!(_ => convert(&x.as_flat()[first * columns..], block))
+        }
+        MatrixView::DenseF64(x) if contiguous => convert(&x.as_flat()[first * columns..], block),
+        _ if x.is_sparse() => {
+            block.fill(0.0);
+            with_rows!(x, x => for (row, values) in (first..).zip(block.chunks_exact_mut(columns)) {
+                let entries = x.row(row).entries().take_while(|&(column, _)| column < columns);
+                entries.for_each(|(column, value)| values[column] = value);
+            });
+        }
+        _ => (first..)
+            .zip(block.chunks_exact_mut(columns))
+            .for_each(|(row, values)| read_stored(x, row, values)),
     }
-    values.fill(0.0);
-    let within = entries_within(x, row, values.len());
-    with_rows!(x, x => x.row(row).entries().take(within).for_each(|(column, value)| values[column] = value));
 }
 
 #[inline(always)]
@@ -85,24 +119,39 @@ fn is_single(x: &MatrixView<'_>) -> bool {
     matches!(x, MatrixView::DenseF32(_) | MatrixView::SparseF32(_))
 }
 
-/// Sets every value of a dense row, given its position.
+/// Sets every value of a block of dense rows, given the position of the first.
 type FillDense<'f> = &'f (dyn Fn(usize, &mut [f64]) + Sync);
 /// Sets every index and value of a sparse row, given its position.
 type FillSparse<'f> = &'f (dyn Fn(usize, &mut [u32], &mut [f64]) + Sync);
 
-/// A dense matrix with the rows and precision of `like`. It fails unless every value is finite.
-pub(crate) fn dense(like: &MatrixView<'_>, columns: usize, fill: FillDense<'_>) -> Result<Matrix> {
+/// A dense matrix with the rows and precision of `like`, each of which `fill` sets in full, given
+/// its position. It fails unless every value is finite.
+pub(crate) fn dense(
+    like: &MatrixView<'_>,
+    columns: usize,
+    fill: impl Fn(usize, &mut [f64]) + Sync,
+) -> Result<Matrix> {
+    dense_in_blocks(like, columns, &|first, block| {
+        (first..)
+            .zip(block.chunks_exact_mut(columns))
+            .for_each(|(row, values)| fill(row, values));
+    })
+}
+
+fn dense_in_blocks(like: &MatrixView<'_>, columns: usize, fill: FillDense<'_>) -> Result<Matrix> {
     fn build<T: Float>(rows: usize, columns: usize, fill: FillDense<'_>) -> Result<Matrix> {
-        let mut values = vec![T::ZERO; rows * columns];
-        let step = VALUES_PER_TASK.div_ceil(columns.max(1));
-        let tasks = values.par_chunks_mut(step * columns.max(1)).enumerate();
-        let finite = tasks
-            .map(|(task, values)| {
-                let mut scratch = vec![0.0; columns];
-                for (row, values) in (task * step..).zip(values.chunks_exact_mut(columns)) {
-                    fill(row, &mut scratch);
-                    vectorized!(_ => convert(&scratch, values));
-                }
+        let mut values = pages::zeros::<T>(rows * columns);
+        let step = VALUES_PER_BLOCK.div_ceil(columns.max(1));
+        let size = step * columns.max(1);
+        let blocks = values
+            .par_chunks_mut(size)
+            .enumerate()
+            .with_min_len(VALUES_PER_TASK.div_ceil(size));
+        let finite = blocks
+            .map_init(Vec::new, |scratch, (block, values)| {
+                scratch.resize(values.len(), 0.0);
+                fill(block * step, scratch);
+                vectorized!(_ => convert(scratch, values));
                 slices::first_non_finite(values).is_none()
             })
             .reduce(|| true, |a, b| a & b);
@@ -128,7 +177,7 @@ pub(crate) fn sparse(
         fill: FillSparse<'_>,
     ) -> Result<Matrix> {
         let rows = offsets.len() - 1;
-        let (mut indices, mut values) = (vec![0; offsets[rows]], vec![T::ZERO; offsets[rows]]);
+        let (mut indices, mut values) = (vec![0; offsets[rows]], pages::zeros::<T>(offsets[rows]));
         let step = (VALUES_PER_TASK * rows / offsets[rows].max(1)).max(1);
         let mut rest = (&mut indices[..], &mut values[..]);
         let tasks: Vec<_> = (0..rows)
@@ -172,15 +221,18 @@ fn checked(matrix: Matrix, finite: bool) -> Result<Matrix> {
     Ok(matrix)
 }
 
-/// The first `columns` columns of `x`, dense, with `change` applied to each row.
+/// The first `columns` columns of `x`, dense, with `change` applied to each row. Mark it
+/// `#[inline(always)]` to have it compiled for the processor's vector instructions.
 pub(crate) fn map_dense(
     x: &MatrixView<'_>,
     columns: usize,
     change: impl Fn(&mut [f64]) + Sync,
 ) -> Result<Matrix> {
-    dense(x, columns, &|row, values| {
-        read(x, row, values);
-        change(values);
+    dense_in_blocks(x, columns, &|first, block| {
+        read_block(x, first, columns, block);
+        vectorized!(_ => for values in block.chunks_exact_mut(columns) {
+            change(values);
+        });
     })
 }
 

@@ -4,11 +4,11 @@ use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
     Context, Data, Error, Fit, IntoSamples, Result, Samples, Transform, parameter,
 };
-use wideberth_vectors::{MatrixView, vectorized};
+use wideberth_vectors::{Matrix, MatrixView};
 
 use crate::{
     Step,
-    columns::{Columns, Slots},
+    columns::{Columns, Nan, Slots},
     rows,
 };
 
@@ -89,16 +89,9 @@ impl<'a, Y: Clone + Sync> Fit<MatrixView<'a>, Y> for Scale {
 
     fn fit_with(&self, data: &Data<'_, MatrixView<'a>, Y>, context: &Context) -> Result<Scaler> {
         context.check()?;
-        data.x().check_finite()?;
-        self.fit_finite(data.x(), data.weights())
-    }
-}
-
-impl Scale {
-    /// Fits to values that are known to be finite.
-    pub(crate) fn fit_finite(self, x: &MatrixView<'_>, weights: Option<&[f64]>) -> Result<Scaler> {
-        let range = match self {
-            Self::None => return Ok(Scaler { scaling: None }),
+        let (x, weights) = (data.x(), data.weights());
+        let range = match *self {
+            Self::None => return rows::check_finite(x).map(|()| Scaler::IDENTITY),
             Self::Standard => None,
             Self::MinMax(MinMax { low, high }) => {
                 parameter::finite("low", low)?;
@@ -112,7 +105,11 @@ impl Scale {
             }
         };
         let columns = Columns::new(x, weights);
-        let summaries = columns.summaries();
+        let summaries = columns.summaries(Nan::Spreads);
+        // A finite mean clears its column, except in rows of weight 0.
+        if weights.is_some() || summaries.iter().any(|column| !column.mean.is_finite()) {
+            rows::check_finite(x)?;
+        }
         let (center, spread): (Vec<_>, Vec<_>) = match range {
             None => columns.moments(&summaries).into_iter().unzip(),
             Some((low, high)) => (summaries.iter())
@@ -129,7 +126,7 @@ impl Scale {
                 column.min, column.max
             )));
         }
-        let shifts = rows::suits_dense(x.columns(), x.stored_values() / x.len());
+        let shifts = rows::suits_dense(x.columns(), columns.stored / x.len());
         let (low, high) = range.unwrap_or_default();
         let shift = shifts.then(|| Shift {
             center,
@@ -211,6 +208,8 @@ impl TryFrom<Saved> for Scaler {
 }
 
 impl Scaler {
+    pub(crate) const IDENTITY: Self = Self { scaling: None };
+
     /// Whether columns are shifted as well as divided, which makes the result dense.
     pub fn shifts(&self) -> bool {
         self.scaling
@@ -240,32 +239,6 @@ impl Scaler {
     pub(crate) fn width(&self) -> Option<usize> {
         Some(self.scaling.as_ref()?.columns.width)
     }
-
-    /// Transforms values that are known to be finite.
-    pub(crate) fn transform_finite<'a>(&self, x: MatrixView<'a>) -> Result<MatrixView<'a>> {
-        let Some(scaling) = &self.scaling else {
-            return Ok(x);
-        };
-        let width = scaling.columns.width;
-        x.check_width(width)?;
-        match &scaling.shift {
-            Some(shift) => {
-                if x.is_sparse() {
-                    rows::check_size(x.len().saturating_mul(width), "the scaled matrix")?;
-                }
-                rows::map_dense(&x, width, |values| vectorized!(_ => {
-                    for ((value, &center), &spread) in values.iter_mut().zip(&shift.center).zip(&scaling.spread) {
-                        *value = shift.apply(*value, center, spread);
-                    }
-                }))
-            }
-            None if x.is_sparse() => rows::map_sparse(&x, width, |indices, values| {
-                scaling.divide(indices.iter().map(|&index| index as usize), values);
-            }),
-            None => rows::map_dense(&x, width, |values| scaling.divide(0..width, values)),
-        }
-        .map_err(rows::overflowed)
-    }
 }
 
 impl<'a> Transform<MatrixView<'a>> for Scaler {
@@ -273,12 +246,37 @@ impl<'a> Transform<MatrixView<'a>> for Scaler {
 
     fn transform(&self, x: impl IntoSamples<MatrixView<'a>>) -> Result<MatrixView<'a>> {
         let x = x.into_samples()?;
-        x.check_finite()?;
-        self.transform_finite(x)
+        match &self.scaling {
+            Some(scaling) => scaling.apply(&x),
+            None => rows::check_finite(&x).map(|()| x),
+        }
     }
 }
 
 impl Scaling {
+    fn apply(&self, x: &MatrixView<'_>) -> Result<Matrix> {
+        let width = self.columns.width;
+        x.check_width(width)?;
+        let scaled = match &self.shift {
+            Some(shift) => {
+                if x.is_sparse() {
+                    rows::check_size(x.len().saturating_mul(width), "the scaled matrix")?;
+                }
+                rows::map_dense(
+                    x,
+                    width,
+                    #[inline(always)]
+                    |values| shift.apply_to_row(values, &self.spread),
+                )
+            }
+            None if x.is_sparse() => rows::map_sparse(x, width, |indices, values| {
+                self.divide(indices.iter().map(|&index| index as usize), values);
+            }),
+            None => rows::map_dense(x, width, |values| self.divide(0..width, values)),
+        };
+        rows::vet(x, width, scaled)
+    }
+
     #[inline]
     fn spread_of(&self, column: usize) -> f64 {
         self.columns
@@ -293,16 +291,28 @@ impl Scaling {
     }
 }
 
-#[inline]
+/// `value / spread`, or 0 for a constant column. NaN and infinity never become finite.
+#[inline(always)]
 fn divide(value: f64, spread: f64) -> f64 {
-    if spread > 0.0 { value / spread } else { 0.0 }
+    value / if spread > 0.0 { spread } else { f64::INFINITY }
 }
 
 impl Shift {
     #[inline(always)]
     fn apply(&self, value: f64, center: f64, spread: f64) -> f64 {
-        let scaled = (value - center) / spread + self.base;
-        if spread > 0.0 { scaled } else { self.constant }
+        divide(value - center, spread)
+            + if spread > 0.0 {
+                self.base
+            } else {
+                self.constant
+            }
+    }
+
+    #[inline(always)]
+    fn apply_to_row(&self, values: &mut [f64], spreads: &[f64]) {
+        for ((value, &center), &spread) in values.iter_mut().zip(&self.center).zip(spreads) {
+            *value = self.apply(*value, center, spread);
+        }
     }
 }
 
