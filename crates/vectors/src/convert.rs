@@ -8,6 +8,18 @@ pub trait AsRow: Sized {
     fn stack(rows: &[Self]) -> Result<MatrixView<'_>, Error>;
 }
 
+/// Borrows a lone row, and copies several.
+pub(crate) fn stack_dense<'a, T: Float, R: AsRef<[T]> + ?Sized + 'a>(
+    rows: impl IntoIterator<Item = &'a R, IntoIter: Clone>,
+) -> Result<MatrixView<'a>, Error> {
+    let rows = rows.into_iter().map(R::as_ref);
+    let mut first = rows.clone();
+    match (first.next(), first.next()) {
+        (Some(row), None) => row.into_sample(),
+        _ => Ok(Dense::from_rows(&rows.collect::<Vec<_>>())?.into()),
+    }
+}
+
 impl<T: Float, const N: usize> AsRow for [T; N] {
     fn stack(rows: &[Self]) -> Result<MatrixView<'_>, Error> {
         Ok(Dense::borrowed(rows.len(), N, rows.as_flattened())?.into())
@@ -16,13 +28,13 @@ impl<T: Float, const N: usize> AsRow for [T; N] {
 
 impl<T: Float> AsRow for Vec<T> {
     fn stack(rows: &[Self]) -> Result<MatrixView<'_>, Error> {
-        Ok(Dense::from_rows(rows)?.into())
+        stack_dense(rows)
     }
 }
 
 impl<T: Float> AsRow for &[T] {
     fn stack(rows: &[Self]) -> Result<MatrixView<'_>, Error> {
-        Ok(Dense::from_rows(rows)?.into())
+        stack_dense(rows)
     }
 }
 

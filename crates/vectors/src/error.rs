@@ -26,3 +26,9 @@ pub enum Error {
         expected: usize,
     },
 }
+
+impl Error {
+    pub(crate) fn out_of_range(index: usize, length: usize) -> Self {
+        Self::Shape(format!("index {index} is out of range for length {length}"))
+    }
+}

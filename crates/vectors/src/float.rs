@@ -13,6 +13,8 @@ pub trait Float: SimdFloatElement + Send + Sync + Serialize + DeserializeOwned +
     const EPSILON: f64;
     /// The number of stored bits after the binary point.
     const FRACTION_BITS: u32;
+    #[doc(hidden)]
+    const STATIC_ZERO: &'static Self;
 
     /// The nearest value to `value`.
     fn from_f64(value: f64) -> Self;
@@ -35,6 +37,7 @@ macro_rules! impl_float {
     ($float:ident, $dense:ident, $sparse:ident, |$lanes:ident| $widened:expr) => {
         impl Float for $float {
             const ZERO: Self = 0.0;
+            const STATIC_ZERO: &'static Self = &0.0;
             const MAX: Self = $float::MAX;
             const EPSILON: f64 = $float::EPSILON as f64;
             const FRACTION_BITS: u32 = $float::MANTISSA_DIGITS - 1;

@@ -15,13 +15,17 @@
 mod convert;
 mod error;
 mod float;
+mod interop;
 mod matrix;
 mod samples;
 pub mod simd;
 pub mod slices;
+pub mod sparse;
+mod vector;
 
 pub use convert::AsRow;
 pub use error::Error;
 pub use float::Float;
 pub use matrix::{Csr, Dense, MAX_COLUMNS, Matrix, MatrixView, Row, Rows, SparseRow};
 pub use samples::{IntoSample, IntoSamples, Samples, Selection, Slice};
+pub use vector::{DenseVector, SparseVector, VectorView};

@@ -79,23 +79,14 @@ impl<'a, T: Float> Csr<'a, T> {
 
     fn checked(self) -> Result<Self, Error> {
         let (columns, entries) = (self.columns, self.values.len());
-        let fail = |problem: String| Err(Error::Shape(problem));
-        if columns > MAX_COLUMNS {
-            return fail(format!(
-                "{columns} columns are more than the limit of {MAX_COLUMNS}"
-            ));
-        }
-        if self.indices.len() != entries {
-            return fail(format!(
-                "there are {} indices for {entries} values",
-                self.indices.len()
-            ));
-        }
+        check_sizes(columns, self.indices.len(), entries)?;
         if self.offsets.first() != Some(&0)
             || self.offsets.last() != Some(&entries)
             || !self.offsets.is_sorted()
         {
-            return fail(format!("the row offsets must rise from 0 to {entries}"));
+            return Err(Error::Shape(format!(
+                "the row offsets must rise from 0 to {entries}"
+            )));
         }
         for (row, entries) in self.rows().enumerate() {
             entries
@@ -106,16 +97,36 @@ impl<'a, T: Float> Csr<'a, T> {
     }
 
     pub(super) fn compacted(&self) -> Csr<'static, T> {
-        let entries = self.rows().map(|row| row.values.len()).sum();
+        Csr::stacked(self.columns, self.rows().collect())
+    }
+
+    /// Copies rows that are known to be valid.
+    pub(crate) fn stacked(columns: usize, rows: Vec<SparseRow<'_, T>>) -> Self {
+        let entries = rows.iter().map(|row| row.values.len()).sum();
         let mut offsets = vec![0];
         let (mut indices, mut values) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
-        for row in self.rows() {
+        for row in rows {
             indices.extend_from_slice(row.indices);
             values.extend_from_slice(row.values);
             offsets.push(values.len());
         }
-        Csr::unchecked(self.columns, offsets.into(), indices.into(), values.into())
+        Self::unchecked(columns, offsets.into(), indices.into(), values.into())
     }
+}
+
+/// Fails unless `columns` is within the limit and there is an index for each value.
+pub(crate) fn check_sizes(columns: usize, indices: usize, values: usize) -> Result<(), Error> {
+    if columns > MAX_COLUMNS {
+        return Err(Error::Shape(format!(
+            "{columns} columns are more than the limit of {MAX_COLUMNS}"
+        )));
+    }
+    if indices != values {
+        return Err(Error::Shape(format!(
+            "there are {indices} indices for {values} values"
+        )));
+    }
+    Ok(())
 }
 
 impl<T> SparseRow<'_, T> {
@@ -131,9 +142,9 @@ impl<T> SparseRow<'_, T> {
             )));
         }
         match self.indices.last() {
-            Some(&last) if last as usize >= length => Err(Error::Shape(format!(
-                "index {last} is out of range for length {length}"
-            ))),
+            Some(&last) if last as usize >= length => {
+                Err(Error::out_of_range(last as usize, length))
+            }
             _ => Ok(()),
         }
     }

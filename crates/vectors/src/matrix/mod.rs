@@ -8,6 +8,7 @@ mod row;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use csr::check_sizes;
 pub use csr::{Csr, MAX_COLUMNS};
 pub use dense::Dense;
 pub use row::{Row, SparseRow};
