@@ -14,6 +14,7 @@
 
 mod convert;
 mod error;
+pub mod exp;
 mod float;
 mod interop;
 mod matrix;
@@ -21,6 +22,7 @@ mod samples;
 pub mod simd;
 pub mod slices;
 pub mod sparse;
+pub mod tiles;
 mod vector;
 
 pub use convert::AsRow;

@@ -98,3 +98,57 @@ pub fn store<T: Float, S: Simd>(_: S, values: &mut [T], at: usize, lanes: Lanes<
 pub fn splat<T: Float, S: Simd>(simd: S, value: T) -> Lanes<T, S> {
     Lanes::<T, S>::splat(simd, value)
 }
+
+/// Values that start on a cache line, so that no vector load straddles two lines.
+#[derive(Debug, Default)]
+pub struct Aligned<T> {
+    storage: Vec<T>,
+    start: usize,
+}
+
+impl<T: Float> Aligned<T> {
+    const LINE_BYTES: usize = 64;
+
+    /// `len` zeros.
+    pub fn zeros(len: usize) -> Self {
+        let slack = Self::LINE_BYTES / size_of::<T>();
+        let mut storage = vec![T::ZERO; len + slack];
+        let start = storage.as_ptr().align_offset(Self::LINE_BYTES).min(slack);
+        storage.truncate(start + len);
+        Self { storage, start }
+    }
+
+    /// The values of `values`.
+    pub fn collect(values: impl ExactSizeIterator<Item = T>) -> Self {
+        let mut aligned = Self::zeros(values.len());
+        aligned
+            .iter_mut()
+            .zip(values)
+            .for_each(|(slot, value)| *slot = value);
+        aligned
+    }
+
+    /// The first `len` values, for use as scratch space: their contents are unspecified.
+    pub fn scratch(&mut self, len: usize) -> &mut [T] {
+        if self.len() < len {
+            *self = Self::zeros(len);
+        }
+        &mut self[..len]
+    }
+}
+
+impl<T> std::ops::Deref for Aligned<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        &self.storage[self.start..]
+    }
+}
+
+impl<T> std::ops::DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        &mut self.storage[self.start..]
+    }
+}

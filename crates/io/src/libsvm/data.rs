@@ -17,6 +17,7 @@ use crate::{
 pub struct LibsvmData {
     /// The samples, as a sparse matrix whose column `i` holds the entries with index `i`. So two
     /// files always line up, and column 0 is empty unless the file uses that index.
+    /// `x.features()` does not count that empty column.
     pub x: Matrix,
     /// The label of each row.
     pub targets: Vec<f64>,
@@ -26,16 +27,6 @@ pub struct LibsvmData {
 }
 
 impl LibsvmData {
-    /// The number of features: the highest index, plus one if index 0 occurs.
-    pub fn features(&self) -> usize {
-        fn uses_index_0(x: &impl Rows) -> bool {
-            x.rows()
-                .any(|row| matches!(row.entries().next(), Some((0, _))))
-        }
-        let unused = !with_rows!(&self.x, x => uses_index_0(x));
-        self.x.columns().saturating_sub(unused.into())
-    }
-
     /// The labels as classes. It fails if they have fractions and over 100 distinct values.
     pub fn classes(&self) -> Result<Vec<Class>> {
         Class::of_numbers(&self.targets).map_err(|problem| Error::file(&self.file, problem))
@@ -100,7 +91,7 @@ impl LibsvmReader {
         Ok(LibsvmData {
             targets: take(&mut lines.leading),
             queries: take(&mut lines.queries),
-            x: lines.into_matrix(&file)?.into(),
+            x: lines.into_matrix(&file)?.numbered_from_one().into(),
             file,
         })
     }

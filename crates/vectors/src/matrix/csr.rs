@@ -13,6 +13,8 @@ pub struct Csr<'a, T> {
     indices: Buffer<'a, u32>,
     values: Buffer<'a, T>,
     columns: usize,
+    /// 1 if the features are numbered from 1, and otherwise 0.
+    first_feature: usize,
     selection: Selection,
 }
 
@@ -61,6 +63,15 @@ impl<'a, T: Float> Csr<'a, T> {
         Self::new(columns, offsets, indices, values)
     }
 
+    /// Declares that an empty column 0 is no feature, as in a file that numbers them from 1.
+    pub fn numbered_from_one(self) -> Self {
+        let is_empty = self.columns > 0 && self.rows().all(|row| row.indices.first() != Some(&0));
+        Self {
+            first_feature: is_empty.into(),
+            ..self
+        }
+    }
+
     fn unchecked(
         columns: usize,
         offsets: Buffer<'a, usize>,
@@ -73,6 +84,7 @@ impl<'a, T: Float> Csr<'a, T> {
             indices,
             values,
             columns,
+            first_feature: 0,
             selection,
         }
     }
@@ -97,7 +109,10 @@ impl<'a, T: Float> Csr<'a, T> {
     }
 
     pub(super) fn compacted(&self) -> Csr<'static, T> {
-        Csr::stacked(self.columns, self.rows().collect())
+        Csr {
+            first_feature: self.first_feature,
+            ..Csr::stacked(self.columns, self.rows().collect())
+        }
     }
 
     /// Copies rows that are known to be valid.
@@ -174,6 +189,10 @@ impl<T: Float> Rows for Csr<'_, T> {
     #[inline]
     fn columns(&self) -> usize {
         self.columns
+    }
+
+    fn features(&self) -> usize {
+        self.columns - self.first_feature
     }
 
     fn selection(&self) -> &Selection {

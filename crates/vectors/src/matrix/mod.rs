@@ -46,6 +46,11 @@ pub trait Rows: Samples {
     /// The number of columns.
     fn columns(&self) -> usize;
 
+    /// The number of columns, less the empty one of a [`Csr::numbered_from_one`] matrix.
+    fn features(&self) -> usize {
+        self.columns()
+    }
+
     /// The rows of the storage that this view shows.
     fn selection(&self) -> &Selection;
 
@@ -92,6 +97,11 @@ impl MatrixView<'_> {
     /// The number of columns.
     pub fn columns(&self) -> usize {
         with_rows!(self, rows => rows.columns())
+    }
+
+    /// See [`Rows::features`].
+    pub fn features(&self) -> usize {
+        with_rows!(self, rows => rows.features())
     }
 
     /// Whether only the non-zero values are stored.

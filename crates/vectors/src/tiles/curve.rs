@@ -1,0 +1,76 @@
+use std::f64::consts::LOG2_E;
+
+use crate::simd::{Lanes, Simd, prelude::*, splat};
+use crate::{Float, exp};
+
+/// A function of a measure m, applied to every value of a block.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Curve {
+    /// m.
+    Identity,
+    /// exp(−rate·m), for m ≥ 0.
+    Decay {
+        /// A positive number.
+        rate: f64,
+    },
+    /// (slope·m + shift) to the power of `degree`.
+    Power {
+        /// The factor of m.
+        slope: f64,
+        /// The constant term.
+        shift: f64,
+        /// The exponent.
+        degree: u32,
+    },
+    /// tanh(slope·m + shift).
+    Tanh {
+        /// The factor of m.
+        slope: f64,
+        /// The constant term.
+        shift: f64,
+    },
+}
+
+impl Curve {
+    /// The curve's value at one measure.
+    pub fn at(self, measure: f64) -> f64 {
+        match self {
+            Self::Identity => measure,
+            Self::Decay { rate } => (-rate * measure).exp(),
+            Self::Power {
+                slope,
+                shift,
+                degree,
+            } => (slope * measure + shift).powf(degree.into()),
+            Self::Tanh { slope, shift } => (slope * measure + shift).tanh(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn apply<T: Float, S: Simd>(self, simd: S, measure: Lanes<T, S>) -> Lanes<T, S> {
+        match self {
+            Self::Identity => measure,
+            Self::Decay { rate } => exp::exp2::<T, S>(simd, measure * T::from_f64(-rate * LOG2_E)),
+            Self::Power {
+                slope,
+                shift,
+                degree,
+            } => {
+                let mut square = measure.mul_add(T::from_f64(slope), T::from_f64(shift));
+                let (mut power, mut bits) = (splat(simd, T::from(1_u8)), degree);
+                while bits > 0 {
+                    if bits & 1 == 1 {
+                        power *= square;
+                    }
+                    square *= square;
+                    bits >>= 1;
+                }
+                power
+            }
+            Self::Tanh { slope, shift } => exp::tanh::<T, S>(
+                simd,
+                measure.mul_add(T::from_f64(slope), T::from_f64(shift)),
+            ),
+        }
+    }
+}
