@@ -1,0 +1,5 @@
+//! The measures, held against scikit-learn's numbers, closed forms and invariances.
+
+mod hard_cases;
+mod reference;
+mod scorers;
