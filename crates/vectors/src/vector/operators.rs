@@ -97,9 +97,9 @@ macro_rules! multiplicative {
             a.$assign(b);
             a
         });
-        operator!(@impl $Op::$op(a: &SparseVector<T>, b: T) -> SparseVector = a.clone().$op(b));
-        operator!(@impl $Op::$op(a: SparseVector<T>, b: T) -> SparseVector = a.map(|_, a| a.$op(b)));
-        operator!($Op::$op(a: SparseVector, b: DenseVector) -> SparseVector = a.clone().$op(b), owned = {
+        operator!(@impl $Op::$op(a: &SparseVector<T>, b: T) -> SparseVector = a.map(|_, a| a.$op(b)));
+        operator!(@impl $Op::$op(a: SparseVector<T>, b: T) -> SparseVector = (&a).$op(b));
+        operator!($Op::$op(a: SparseVector, b: DenseVector) -> SparseVector = {
             assert_equally_long(a.len(), b.len());
             a.map(|index, a| a.$op(b[index]))
         });

@@ -145,11 +145,10 @@ impl<T: Float> SparseVector<T> {
     }
 
     /// Replaces each entry by `change(index, value)`.
-    pub(super) fn map(mut self, change: impl Fn(usize, T) -> T) -> Self {
-        vectorized!(_ => for (&index, value) in self.indices.iter().zip(&mut self.values) {
-            *value = change(index as usize, *value);
-        });
-        self.without_zeros()
+    pub(super) fn map(&self, change: impl Fn(usize, T) -> T) -> Self {
+        let values =
+            vectorized!(_ => self.entries().map(|(index, value)| change(index, value)).collect());
+        self.result(self, self.indices.clone(), values)
     }
 
     /// `combine(aᵢ, bᵢ)` wherever either vector has an entry.
@@ -203,7 +202,9 @@ impl<T: Float> SparseVector<T> {
     }
 
     fn without_zeros(mut self) -> Self {
-        if self.values.contains(&T::ZERO) {
+        // Without an early exit the scan is vectorised.
+        if vectorized!(_ => self.values.iter().fold(false, |zero, &value| zero | (value == T::ZERO)))
+        {
             let mut values = self.values.iter();
             self.indices.retain(|_| values.next() != Some(&T::ZERO));
             self.values.retain(|&value| value != T::ZERO);
