@@ -44,7 +44,7 @@ pub fn log_loss<L: Ord>(
 }
 
 /// The log loss of `probabilities` of the `positive` label.
-pub fn binary_log_loss<L: PartialEq + Sync>(
+pub fn binary_log_loss<L: PartialEq>(
     truth: &[L],
     probabilities: &[f64],
     positive: &L,

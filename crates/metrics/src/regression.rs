@@ -35,7 +35,7 @@ fn mean_loss(
     truth: &[f64],
     predicted: &[f64],
     weights: Option<&[f64]>,
-    loss: impl Fn(f64) -> f64 + Sync,
+    loss: impl Fn(f64) -> f64,
 ) -> Result<f64> {
     check_scored(truth.len(), predicted.len(), weights)?;
     let mean = weighted_mean(truth.len(), weights, |row| {
