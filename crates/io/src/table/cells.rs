@@ -36,10 +36,16 @@ pub(super) fn is_missing(cell: &str) -> bool {
 }
 
 /// One spelling for texts that look alike: accents are composed, and every space is a plain one.
+#[inline(always)]
 pub(super) fn normalized(text: Cow<str>) -> Cow<str> {
     if text.is_ascii() {
-        return text;
+        text
+    } else {
+        composed(&text).into()
     }
+}
+
+fn composed(text: &str) -> String {
     let plain = |c: char| {
         if c.is_whitespace() && !c.is_ascii() {
             ' '

@@ -28,6 +28,9 @@ const MIN_DISTINCT: usize = 10;
 /// codes such as ticket numbers. Fewer words are slips.
 const MIN_WORDS_AMONG_CODES: usize = 5;
 
+/// The number of cells after which a tally guesses how much room it needs.
+const PROBED_CELLS: usize = 10_000;
+
 /// Why a column was left out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Reason {
@@ -119,23 +122,6 @@ impl Tally<'_> {
         words >= MIN_WORDS_AMONG_CODES
             && 10 * cells >= self.filled
             && self.count(is_fraction).0 == 0
-    }
-
-    /// Whether the values are distinct whole numbers that, if `consecutive`, leave no gap.
-    fn is_numbering(&self, consecutive: bool) -> bool {
-        let (mut least, mut most) = (f64::INFINITY, f64::NEG_INFINITY);
-        let is_whole = |&(level, _): &(Level, usize)| match level {
-            Level::Number(bits) => {
-                let value = f64::from_bits(bits);
-                (least, most) = (least.min(value), most.max(value));
-                value.fract() == 0.0
-            }
-            Level::Word(word) => word.bytes().all(|byte| byte.is_ascii_digit()),
-        };
-        self.filled > 1
-            && self.levels.len() == self.filled
-            && self.levels.iter().all(is_whole)
-            && (!consecutive || most - least + 1.0 == self.filled as f64)
     }
 }
 
@@ -247,8 +233,22 @@ impl<'a, T: Float> RawColumn<'a, T> {
         // pandas and R write row numbers in a first column without a name.
         let is_index = self.column == 0 && layout.has_header && layout.names[0].is_none();
         let is_named = is_index || is_id(self.name());
-        ((is_named || ends_like_id(self.name())) && self.tally().is_numbering(!is_named))
+        ((is_named || ends_like_id(self.name())) && self.is_numbering(!is_named))
             .then_some(Reason::Identifier)
+    }
+
+    /// Whether the values are distinct whole numbers that, if `consecutive`, leave no gap.
+    fn is_numbering(&self, consecutive: bool) -> bool {
+        let whole = |(_, level)| match level {
+            Level::Number(bits) => Some(f64::from_bits(bits))
+                .filter(|x| x.fract() == 0.0)
+                .map(|x| x as i128),
+            Level::Word(digits) => digits.parse().ok(),
+        };
+        let mut ids = (self.levels().map(whole).collect::<Option<Vec<_>>>()).unwrap_or_default();
+        ids.sort_unstable();
+        let follows = |&a: &i128, &b: &i128| a < b && (!consecutive || a + 1 == b);
+        ids.len() > 1 && ids.is_sorted_by(follows)
     }
 
     /// Types a column whose first word is at `row`.
@@ -299,7 +299,8 @@ impl<'a, T: Float> RawColumn<'a, T> {
             .map_err(|error| Error::file(file, error))
     }
 
-    fn tally(&self) -> Tally<'a> {
+    /// The cells that are not missing, with their rows.
+    fn levels(&self) -> impl Iterator<Item = (usize, Level<'a>)> {
         // The shortest digits of an f32 are those that were written, if there were at most six.
         let as_written = |value: f64| match self.plan.float32 {
             true if value.fract() != 0.0 => (value as f32).to_string().parse().unwrap_or(value),
@@ -311,15 +312,26 @@ impl<'a, T: Float> RawColumn<'a, T> {
         };
         let numbers = self
             .values()
-            .map(|(row, value)| (row, Level::number(as_written(value))));
-        let texts = self.texts().iter().map(|(row, cell)| (row, level(cell)));
+            .map(move |(row, value)| (row, Level::number(as_written(value))));
+        numbers.chain(
+            self.texts()
+                .iter()
+                .map(move |(row, cell)| (row, level(cell))),
+        )
+    }
+
+    fn tally(&self) -> Tally<'a> {
         let mut tally = Tally {
             levels: Vec::new(),
             codes: vec![Categories::MISSING; self.table.lines.len()],
             filled: 0,
         };
         let mut positions = HashMap::default();
-        for (row, level) in numbers.chain(texts) {
+        for (row, level) in self.levels() {
+            // Growing would hash every name in a column of names several times.
+            if tally.filled == PROBED_CELLS && tally.is_distinct(DISTINCT_SHARE) {
+                positions.reserve(tally.codes.len() - PROBED_CELLS);
+            }
             let code = *positions.entry(level).or_insert_with(|| {
                 tally.levels.push((level, 0));
                 tally.levels.len() as u32 - 1

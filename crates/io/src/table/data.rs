@@ -11,7 +11,7 @@ use super::{
     Decimal, Reason,
     column::{RawColumn, Typed, not_a_number},
     numerals::{self, Marks},
-    plan::Plan,
+    plan::{Feature, Plan},
     raw::{RawTable, Texts},
 };
 use crate::{Class, Error, Result, error::quoted, number::finite_number};
@@ -115,19 +115,22 @@ impl TableData {
         if !plan.is_matching {
             check_no_totals(&raw, plan)?;
         }
-        let typed: Vec<_> = (plan.features.par_iter())
-            .map(|feature| column(feature.column, feature.slot).typed(feature.kind))
-            .collect();
+        let type_feature =
+            |feature: &Feature| column(feature.column, feature.slot).typed(feature.kind);
+        let (typed, target) = rayon::join(
+            || Vec::from_par_iter(plan.features.par_iter().map(type_feature)),
+            || {
+                plan.target
+                    .map(|at| read_target(&column(at, None), &mut marks[at]))
+            },
+        );
         let typed = typed.into_iter().collect::<Result<Vec<_>>>()?;
         for (feature, typed) in plan.features.iter().zip(&typed) {
             if let Typed::Numbers(numbers) = typed {
                 marks[feature.column].add(numbers.marks);
             }
         }
-        let target = plan
-            .target
-            .map(|at| read_target(&column(at, None), &mut marks[at]))
-            .transpose()?;
+        let target = target.transpose()?;
         let positions: Vec<_> = match &target {
             Some(target) => target.texts.iter().map(|(row, _)| row).collect(),
             None => (0..raw.lines.len()).collect(),

@@ -1,9 +1,9 @@
 //! Tables of separated cells, as people save them.
 //!
-//! The first lines settle the separator and the header (`layout`), and the options settle what
-//! each column is for (`plan`). One parallel pass puts numbers in a matrix and sets all other cells
-//! aside (`raw`). Columns are typed only then (`column`), on all their cells, so neither the order
-//! of the rows nor the way they fall into blocks has any say.
+//! The first lines settle the separator (`sample`) and the header (`layout`), and the options
+//! settle what each column is for (`plan`). One parallel pass puts numbers in a matrix and sets all
+//! other cells aside (`raw`). Columns are typed only then (`column`), on all their cells, so neither
+//! the order of the rows nor the way they fall into blocks has any say.
 
 mod cells;
 mod column;
@@ -13,6 +13,7 @@ mod names;
 mod numerals;
 mod plan;
 mod raw;
+mod sample;
 mod writer;
 
 use std::path::Path;
@@ -22,8 +23,8 @@ use wideberth_vectors::Float;
 
 pub use column::{MAX_CATEGORIES, Reason};
 pub use data::{LeftOut, TableData};
-pub use layout::MAX_TABLE_COLUMNS;
 pub use numerals::Decimal;
+pub use sample::MAX_TABLE_COLUMNS;
 pub use writer::CsvWriter;
 
 use crate::{

@@ -207,6 +207,10 @@ fn malformed_tables_name_the_line() {
             "a,b\nx,1\ny,2\nTotal,3\n",
             "line 4: this row holds the totals",
         ),
+        (
+            "a b\n4o fig\n1 fig\n2 fig\n",
+            "line 2, column \"a\": \"4o\"",
+        ),
         ("a,a\n1,2\n", "columns 1 and 2 are both named \"a\""),
         (&too_wide, "line 1: there are more columns than the limit"),
     ] {
