@@ -92,10 +92,10 @@ fn an_endless_line_is_refused() {
 fn columns_do_not_depend_on_the_contents() {
     let (with_zero, without) = (read("1 0:7 2:5").unwrap(), read("1 2:5").unwrap());
     assert_eq!((with_zero.x.get(0, 2), without.x.get(0, 2)), (5.0, 5.0));
-    assert_eq!((with_zero.features(), without.features()), (3, 2));
-    assert_eq!(read("1").unwrap().features(), 0);
+    assert_eq!((with_zero.x.features(), without.x.features()), (3, 2));
+    assert_eq!(read("1").unwrap().x.features(), 0);
     let wide = read("1 2147483647:1").unwrap();
-    assert_eq!((wide.features(), wide.x.stored_values()), (2147483647, 1));
+    assert_eq!((wide.x.features(), wide.x.stored_values()), (2147483647, 1));
 }
 
 #[test]
