@@ -156,7 +156,7 @@ impl<'a> Transform<MatrixView<'a>> for Imputer {
     fn transform(&self, x: impl IntoSamples<MatrixView<'a>>) -> Result<MatrixView<'a>> {
         let x = x.into_samples()?;
         x.check_width(self.width())?;
-        if rows::check_finite(&x).is_ok() {
+        if x.check_finite().is_ok() {
             Ok(x)
         } else if x.is_sparse() {
             rows::map_sparse(&x, x.columns(), |indices, values| {

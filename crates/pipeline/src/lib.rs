@@ -20,7 +20,6 @@ mod columns;
 mod encode;
 mod impute;
 mod normalize;
-mod pages;
 mod polynomial;
 mod rows;
 mod scale;

@@ -88,7 +88,7 @@ impl<'a, Y: Clone + Sync> Fit<MatrixView<'a>, Y> for Normalize {
         context: &Context,
     ) -> Result<Normalizer> {
         context.check()?;
-        rows::check_finite(data.x())?;
+        data.x().check_finite()?;
         Ok(Normalizer {
             norm: *self,
             columns: data.x().columns(),

@@ -81,7 +81,7 @@ impl<'a, Y: Clone + Sync> Fit<MatrixView<'a>, Y> for Polynomial {
             interaction_only,
         }
         .try_into()?;
-        rows::check_finite(data.x())?;
+        data.x().check_finite()?;
         Ok(model)
     }
 }

@@ -5,10 +5,8 @@
 use rayon::prelude::*;
 use wideberth_estimator::{Error, Result, Samples};
 use wideberth_vectors::{
-    Csr, Dense, Float, Matrix, MatrixView, Row, Rows, slices, vectorized, with_rows,
+    Csr, Dense, Float, Matrix, MatrixView, Row, Rows, pages, slices, vectorized, with_rows,
 };
-
-use crate::pages;
 
 /// The most values that a step may expand a matrix to: 8 GiB of `f64`.
 pub const MAX_VALUES: usize = 1 << 30;
@@ -33,20 +31,6 @@ pub(crate) fn check_size(values: usize, what: &str) -> Result<()> {
 /// enough to be stored with their zeros.
 pub(crate) fn suits_dense(columns: usize, entries: usize) -> bool {
     columns <= 256 || columns <= 8 * entries
-}
-
-/// [`MatrixView::check_finite`], which clears contiguous values without stopping at each row.
-pub(crate) fn check_finite(x: &MatrixView<'_>) -> Result<()> {
-    fn finite<T: Float>(x: &Dense<'_, T>) -> bool {
-        x.selection().is_all()
-            && (x.as_flat().par_chunks(VALUES_PER_TASK))
-                .all(|values| slices::first_non_finite(values).is_none())
-    }
-    match x {
-        MatrixView::DenseF32(x) if finite(x) => Ok(()),
-        MatrixView::DenseF64(x) if finite(x) => Ok(()),
-        _ => Ok(x.check_finite()?),
-    }
 }
 
 /// Vets the `result` of a step that reads the first `columns` columns of `x` and under which NaN and

@@ -91,7 +91,7 @@ impl<'a, Y: Clone + Sync> Fit<MatrixView<'a>, Y> for Scale {
         context.check()?;
         let (x, weights) = (data.x(), data.weights());
         let range = match *self {
-            Self::None => return rows::check_finite(x).map(|()| Scaler::IDENTITY),
+            Self::None => return Ok(x.check_finite().map(|()| Scaler::IDENTITY)?),
             Self::Standard => None,
             Self::MinMax(MinMax { low, high }) => {
                 parameter::finite("low", low)?;
@@ -108,7 +108,7 @@ impl<'a, Y: Clone + Sync> Fit<MatrixView<'a>, Y> for Scale {
         let summaries = columns.summaries(Nan::Spreads);
         // A finite mean clears its column, except in rows of weight 0.
         if weights.is_some() || summaries.iter().any(|column| !column.mean.is_finite()) {
-            rows::check_finite(x)?;
+            x.check_finite()?;
         }
         let (center, spread): (Vec<_>, Vec<_>) = match range {
             None => columns.moments(&summaries).into_iter().unzip(),
@@ -248,7 +248,7 @@ impl<'a> Transform<MatrixView<'a>> for Scaler {
         let x = x.into_samples()?;
         match &self.scaling {
             Some(scaling) => scaling.apply(&x),
-            None => rows::check_finite(&x).map(|()| x),
+            None => Ok(x.check_finite().map(|()| x)?),
         }
     }
 }

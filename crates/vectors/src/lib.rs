@@ -18,6 +18,7 @@ pub mod exp;
 mod float;
 mod interop;
 mod matrix;
+pub mod pages;
 mod samples;
 pub mod simd;
 pub mod slices;

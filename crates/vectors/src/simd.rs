@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 pub use fearless_simd::{Level, Simd, SimdFloatElement, dispatch, prelude};
 use prelude::*;
 
-use crate::Float;
+use crate::{Float, pages};
 
 /// The environment variable that caps the instruction level at one of [`level_names`].
 pub const LEVEL_VARIABLE: &str = "WIDEBERTH_SIMD";
@@ -112,7 +112,7 @@ impl<T: Float> Aligned<T> {
     /// `len` zeros.
     pub fn zeros(len: usize) -> Self {
         let slack = Self::LINE_BYTES / size_of::<T>();
-        let mut storage = vec![T::ZERO; len + slack];
+        let mut storage = pages::zeros::<T>(len + slack);
         let start = storage.as_ptr().align_offset(Self::LINE_BYTES).min(slack);
         storage.truncate(start + len);
         Self { storage, start }

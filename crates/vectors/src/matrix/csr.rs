@@ -108,6 +108,10 @@ impl<'a, T: Float> Csr<'a, T> {
         Ok(self)
     }
 
+    pub(super) fn storage(&self) -> &[T] {
+        &self.values
+    }
+
     pub(super) fn compacted(&self) -> Csr<'static, T> {
         Csr {
             first_feature: self.first_feature,

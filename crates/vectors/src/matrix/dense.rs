@@ -1,9 +1,10 @@
 use std::borrow::Cow;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{Row, Rows, buffer::Buffer};
-use crate::{Error, Float, IntoSamples, MatrixView, Samples, Selection};
+use super::{Row, Rows, VALUES_PER_TASK, buffer::Buffer};
+use crate::{Error, Float, IntoSamples, MatrixView, Samples, Selection, pages};
 
 /// A row-major matrix. `matrix[row][column]` reads a value.
 #[derive(Debug, Clone)]
@@ -59,7 +60,15 @@ impl<'a, T: Float> Dense<'a, T> {
         if self.selection.is_all() {
             return Cow::Borrowed(&self.values);
         }
-        Cow::Owned(self.rows().collect::<Vec<_>>().concat())
+        let mut values = pages::zeros(self.len() * self.columns);
+        let rows = values.par_chunks_exact_mut(self.columns.max(1)).enumerate();
+        rows.with_min_len(VALUES_PER_TASK.div_ceil(self.columns.max(1)))
+            .for_each(|(row, copy)| copy.copy_from_slice(self.row(row)));
+        Cow::Owned(values)
+    }
+
+    pub(super) fn storage(&self) -> &[T] {
+        &self.values
     }
 
     pub(super) fn compacted(&self) -> Dense<'static, T> {
@@ -72,7 +81,7 @@ impl<'a, T: Float> Dense<'a, T> {
 
     pub(super) fn copy_of(x: &impl Rows) -> Self {
         let columns = x.columns();
-        let mut values = vec![T::ZERO; x.len() * columns];
+        let mut values = pages::zeros(x.len() * columns);
         for (copy, row) in values.chunks_exact_mut(columns.max(1)).zip(x.rows()) {
             row.entries()
                 .for_each(|(column, value)| copy[column] = T::from_f64(value));

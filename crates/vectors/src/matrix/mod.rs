@@ -116,7 +116,11 @@ impl MatrixView<'_> {
 
     /// The number of values that the rows hold: all of them, or a sparse matrix's entries.
     pub fn stored_values(&self) -> usize {
-        with_rows!(self, x => x.rows().map(|row| row.values().len()).sum())
+        match self {
+            _ if !self.is_sparse() => self.len() * self.columns(),
+            _ if self.selection().is_all() => with_rows!(self, x => x.storage().len()),
+            _ => with_rows!(self, x => x.rows().map(|row| row.values().len()).sum()),
+        }
     }
 
     /// The number of rows that is worth handing to another thread in a simple pass.
@@ -165,6 +169,15 @@ impl MatrixView<'_> {
             let position = slices::first_non_finite(x.row(row).values())?;
             let (column, value) = x.row(row).entries().nth(position)?;
             Some(Error::NotFinite { row, column, value })
+        }
+        fn all_finite<T: Float>(values: &[T]) -> bool {
+            values
+                .par_chunks(VALUES_PER_TASK)
+                .all(|values| slices::first_non_finite(values).is_none())
+        }
+        // Contiguous values are cleared without stopping at each row.
+        if self.selection().is_all() && with_rows!(self, x => all_finite(x.storage())) {
+            return Ok(());
         }
         let rows = (0..self.len())
             .into_par_iter()

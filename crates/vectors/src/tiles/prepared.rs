@@ -3,7 +3,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Layout, Measure, layout::Widths, lists::Lists};
-use crate::{Float, MatrixView, Row, Rows, Samples, slices, with_rows};
+use crate::{Float, MatrixView, Row, Rows, Samples, pages, slices, with_rows};
 
 /// Past this squared norm, ‖a‖² + ‖b‖² − 2a·b loses too many bits of a distance near 1.
 const LARGEST_EXPANDED_NORM: f64 = 32.0;
@@ -35,7 +35,7 @@ impl<T: Float> Prepared<T> {
             measure, widths, ..
         } = *layout;
         let (stride, task_rows) = (widths.dense.max(1), x.rows_per_task());
-        let mut dense = vec![T::ZERO; x.len() * stride];
+        let mut dense = pages::zeros(x.len() * stride);
         let mut norms = vec![Norm::default(); x.len()];
         let split = |(task, (dense, norms)): (usize, (&mut [T], &mut [Norm]))| {
             let rows = task * task_rows..task * task_rows + norms.len();

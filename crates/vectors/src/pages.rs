@@ -1,11 +1,11 @@
 //! Allocating large results.
 
-use wideberth_vectors::Float;
+use crate::Float;
 
 /// `len` zeros, on huge pages where Linux grants them only on request.
 ///
 /// Faulting in a large result 4 KiB at a time takes longer than computing it.
-pub(crate) fn zeros<T: Float>(len: usize) -> Vec<T> {
+pub fn zeros<T: Float>(len: usize) -> Vec<T> {
     let mut values = vec![T::ZERO; len];
     advise_huge_pages(&mut values);
     values
