@@ -187,10 +187,33 @@ pub fn check_scored(rows: usize, predictions: usize, weights: Option<&[f64]>) ->
 
 /// Σ wᵢ·value(i) / Σ wᵢ over `rows` rows that passed [`check_scored`]. Rows of weight 0 are skipped.
 pub fn weighted_mean(rows: usize, weights: Option<&[f64]>, value: impl Fn(usize) -> f64) -> f64 {
-    let (sum, total) = present(rows, weights).fold((0.0, 0.0), |(sum, total), (row, weight)| {
-        (sum + weight * value(row), total + weight)
-    });
-    sum / total
+    match weighted_means(rows, weights, |row| [value(row)]) {
+        [mean] if mean.is_finite() => mean,
+        // The cause may be a row of weight 0, as 0 × ∞ is NaN.
+        _ => {
+            let is_absent = |row: usize| weights.is_some_and(|weights| weights[row] == 0.0);
+            weighted_means(rows, weights, |row| {
+                [if is_absent(row) { 0.0 } else { value(row) }]
+            })[0]
+        }
+    }
+}
+
+/// Several weighted means in one pass.
+fn weighted_means<const N: usize>(
+    rows: usize,
+    weights: Option<&[f64]>,
+    values: impl Fn(usize) -> [f64; N],
+) -> [f64; N] {
+    let (mut sums, mut total) = ([0.0; N], 0.0);
+    for row in 0..rows {
+        let weight = weights.map_or(1.0, |weights| weights[row]);
+        for (sum, value) in sums.iter_mut().zip(values(row)) {
+            *sum += weight * value;
+        }
+        total += weight;
+    }
+    sums.map(|sum| sum / total)
 }
 
 /// The rows of positive weight, with their weights.
@@ -218,6 +241,19 @@ pub fn accuracy<L: PartialEq>(
 pub fn r2(truth: &[f64], predicted: &[f64], weights: Option<&[f64]>) -> Result<f64> {
     let rows = truth.len();
     check_scored(rows, predicted.len(), weights)?;
+    let [shift, square, error] = weighted_means(rows, weights, |row| {
+        let offset = truth[row] - truth[0];
+        [
+            offset,
+            offset * offset,
+            (truth[row] - predicted[row]).powi(2),
+        ]
+    });
+    // One pass is enough unless its variance cancelled, or a square is out of range.
+    let variance = square - shift * shift;
+    if variance > 1e-2 * square && variance > 1e-280 && (error / variance).is_finite() {
+        return Ok(1.0 - error / variance);
+    }
     Error::check_finite(truth, "target")?;
     Error::check_finite(predicted, "prediction")?;
     let (low, high) = present(rows, weights).fold((f64::MAX, f64::MIN), |(low, high), (row, _)| {
