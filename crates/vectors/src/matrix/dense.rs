@@ -72,8 +72,12 @@ impl<'a, T: Float> Dense<'a, T> {
     }
 
     pub(super) fn compacted(&self) -> Dense<'static, T> {
+        let values = match &self.values {
+            Buffer::Shared(values) if self.selection.is_all() => Buffer::Shared(values.clone()),
+            _ => self.as_flat().into_owned().into(),
+        };
         Dense {
-            values: self.as_flat().into_owned().into(),
+            values,
             columns: self.columns,
             selection: Selection::all(self.len()),
         }

@@ -1,0 +1,88 @@
+//! Squared distances in single precision, with bounds that hold in the worst case.
+//!
+//! A sum of t products of centred rows a and b at distance d errs by no more than
+//! ½γ(‖a‖ + ‖b‖)², where γ is about t times the precision. As ‖b‖ ≤ ‖a‖ + d, that is at most
+//! γd² + 4γ‖a‖²: a relative part, and a *slack* that depends on one row alone.
+
+use wideberth_vectors::tiles::{Layout, Measure, Prepared};
+use wideberth_vectors::{MatrixView, Row, Rows, with_rows};
+
+use crate::distance::power_of_two;
+
+/// More than all that a sum can lose to underflow.
+const UNDERFLOW: f64 = 1e-34;
+
+/// The rows of a matrix, ready for tiles in single precision.
+#[derive(Debug)]
+pub struct Screen {
+    layout: Layout,
+    rows: Prepared<f32>,
+    scale: f64,
+    relative: f64,
+}
+
+impl Screen {
+    /// Prepares `x`, whose largest absolute value is `magnitude`.
+    pub fn new(x: &MatrixView<'_>, magnitude: f64) -> Self {
+        let longest = with_rows!(x, x => x.rows().map(|row| row.values().len()).max()).unwrap_or(0);
+        // Short rows cannot overflow, and let the tiles take products instead of differences.
+        let length = magnitude * (longest as f64).sqrt();
+        let scale = power_of_two((2.0 / length).min(1e100));
+        let layout = Layout::new(x, Measure::SquaredDistance, scale);
+        let terms = x.columns().min(longest + layout.centre().count());
+        Self {
+            rows: Prepared::new(&layout, x),
+            layout,
+            scale,
+            relative: (terms + 8) as f64 * f64::from(f32::EPSILON),
+        }
+    }
+
+    /// The prepared rows.
+    pub fn rows(&self) -> &Prepared<f32> {
+        &self.rows
+    }
+
+    /// Prepares other rows in the same way.
+    pub fn prepare(&self, x: &MatrixView<'_>) -> Prepared<f32> {
+        Prepared::new(&self.layout, x)
+    }
+
+    /// The factor of every value, a power of two.
+    pub fn scale(&self) -> f64 {
+        self.scale
+    }
+
+    /// A tile's value is within `relative`·d² + [`slack`](Self::slack) of the scaled d².
+    pub fn relative(&self) -> f64 {
+        self.relative
+    }
+
+    /// The part of the error that is the same for all distances from `row` of `rows`.
+    #[inline]
+    pub fn slack(&self, rows: &Prepared<f32>, row: usize) -> f64 {
+        4.0 * self.relative * rows.squared_norm(row) + UNDERFLOW
+    }
+
+    /// A tile's value exceeds this only if the unscaled d² exceeds `limit`.
+    #[inline]
+    pub(crate) fn threshold(&self, limit: f64, slack: f64) -> f32 {
+        let threshold = (limit * self.scale * self.scale * (1.0 + self.relative) + slack) as f32;
+        if threshold < f32::MAX / 64.0 {
+            threshold.next_up()
+        } else {
+            f32::INFINITY
+        }
+    }
+
+    /// The least unscaled d² that can give a tile's `value`.
+    #[inline]
+    pub(crate) fn least(&self, value: f32, slack: f64) -> f64 {
+        let least = (f64::from(value) - slack) / ((1.0 + self.relative) * self.scale * self.scale);
+        if least.is_finite() {
+            least.max(0.0)
+        } else {
+            0.0
+        }
+    }
+}

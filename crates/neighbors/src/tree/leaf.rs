@@ -1,0 +1,70 @@
+//! Measuring a whole leaf at once. Bit i of a mask stands for the leaf's i-th position.
+
+use wideberth_vectors::simd::{Simd, load, prelude::*};
+use wideberth_vectors::vectorized;
+
+use super::{KdTree, LEAF, Node, separation};
+use crate::norm::specialized;
+
+impl KdTree {
+    #[inline(always)]
+    pub(super) fn leaf(&self, leaf: usize) -> &[[f64; LEAF]] {
+        &self.values.as_chunks().0[leaf * self.columns..][..self.columns]
+    }
+
+    /// The mask of all points in `leaf`.
+    #[inline(always)]
+    pub fn occupied(&self, leaf: usize) -> u32 {
+        u32::MAX >> ((leaf + 1) * LEAF).saturating_sub(self.rows.len())
+    }
+
+    /// Writes the norms from `point` to the points of `leaf`, and marks those within `limit`.
+    pub fn measure(&self, leaf: usize, point: &[f64], limit: f64, norms: &mut [f64; LEAF]) -> u32 {
+        vectorized!(simd => {
+            *norms = self.norms(leaf, point.iter().copied(), |value, other| value - other);
+            within(simd, norms, limit) & self.occupied(leaf)
+        })
+    }
+
+    /// For each `chosen` point of the leaf `a`, marks the points of the leaf `b` within `limit`.
+    pub fn adjacency(&self, a: Node, chosen: u32, b: Node, limit: f64) -> [u32; LEAF] {
+        let mut masks = [0; LEAF];
+        vectorized!(simd => {
+            let sides = self.bounds(b).iter().copied();
+            let gaps = self.norms(a.leaf, sides, |value, side| separation(side, [value; 2]));
+            for lane in super::lanes(chosen & within(simd, &gaps, limit)) {
+                let point = self.leaf(a.leaf).iter().map(|column| column[lane]);
+                let norms = self.norms(b.leaf, point, |value, other| value - other);
+                masks[lane] = within(simd, &norms, limit) & self.occupied(b.leaf);
+            }
+        });
+        masks
+    }
+
+    /// For each point of `leaf`, the norm of its differences from one `other` in each column.
+    #[inline(always)]
+    fn norms<T: Copy>(
+        &self,
+        leaf: usize,
+        others: impl Iterator<Item = T>,
+        difference: impl Fn(f64, T) -> f64,
+    ) -> [f64; LEAF] {
+        let (norm, mut totals) = (self.gauge.norm(), [0.0; LEAF]);
+        specialized!(norm => for (column, other) in self.leaf(leaf).iter().zip(others) {
+            for lane in 0..LEAF {
+                totals[lane] = norm.add(totals[lane], difference(column[lane], other));
+            }
+        });
+        totals
+    }
+}
+
+#[inline(always)]
+fn within<S: Simd>(simd: S, norms: &[f64; LEAF], limit: f64) -> u32 {
+    let mut mask = 0;
+    for vector in 0..LEAF / S::f64s::LEN {
+        let at = vector * S::f64s::LEN;
+        mask |= load::<f64, S>(simd, norms, at).simd_le(limit).to_bitmask() << at;
+    }
+    mask as u32
+}
