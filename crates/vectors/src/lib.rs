@@ -19,6 +19,7 @@ mod float;
 mod interop;
 mod matrix;
 pub mod pages;
+pub mod products;
 mod samples;
 pub mod simd;
 pub mod slices;

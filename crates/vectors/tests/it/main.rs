@@ -3,6 +3,7 @@
 mod interop;
 mod matrix;
 mod measures;
+mod products;
 mod vectors;
 
 use proptest::{

@@ -1,0 +1,16 @@
+//! Least squares and factorisations. Matrices are slices of `f64`, row after row.
+//!
+//! ```
+//! use wideberth_linalg::Cholesky;
+//!
+//! let factor = Cholesky::new(2, vec![4.0, 2.0, 2.0, 5.0]).expect("positive definite");
+//! let mut x = [8.0, 12.0];
+//! factor.solve(&mut x);
+//! assert_eq!(x, [1.0, 2.0]);
+//! ```
+
+mod cholesky;
+mod eigen;
+
+pub use cholesky::Cholesky;
+pub use eigen::SymmetricEigen;
