@@ -3,9 +3,12 @@
 use wideberth_estimator::{Context, Error, Result};
 use wideberth_vectors::{Float, slices::first_non_finite};
 
+use crate::Rounding;
 use crate::block::Block;
-use crate::rows::{ColumnSet, Rows, positions};
+use crate::rows::Rows;
+use crate::source::{ColumnSet, positions};
 use crate::variables::{Extremes, Variable};
+use crate::working_set::Limits;
 
 /// Variables that were set aside together. Their scores date from that moment.
 struct Shelf {
@@ -21,10 +24,11 @@ pub(crate) struct ActiveSet<'r, 'g, T: Float> {
     slots: Vec<usize>,
     shelves: Vec<Shelf>,
     rows: &'r mut Rows<'g, T>,
+    rounding: Rounding,
     /// Σ step² over all updates of the scores, which measures the rounding in them.
-    pub travel: f64,
+    travel: f64,
     /// The largest of those steps.
-    pub largest_step: f64,
+    largest_step: f64,
 }
 
 impl<'r, 'g, T: Float> ActiveSet<'r, 'g, T> {
@@ -38,6 +42,7 @@ impl<'r, 'g, T: Float> ActiveSet<'r, 'g, T> {
             variables,
             slots: Vec::new(),
             shelves: Vec::new(),
+            rounding: rows.gram().rounding(),
             rows,
             travel: 0.0,
             largest_step: 0.0,
@@ -56,18 +61,28 @@ impl<'r, 'g, T: Float> ActiveSet<'r, 'g, T> {
         self.shelves.is_empty()
     }
 
-    /// Fills `out` with the block of K for the variables of `block`.
-    pub fn kernel(&mut self, block: &Block, out: &mut [T]) {
-        let points: Vec<_> = block
+    /// How far rounding may have moved a score. The errors of usual rows add up like a random
+    /// walk, and that of an outlying row stands alone.
+    pub fn score_error(&self) -> f64 {
+        self.rounding.typical * self.travel.sqrt() + self.rounding.worst * self.largest_step
+    }
+
+    /// The square block of K for the variables of `block`.
+    pub fn kernel(&mut self, block: &Block) -> &[T] {
+        let points = block
             .variables
             .iter()
             .map(|variable| variable.point as usize)
             .collect();
         self.rows.block(
-            &points,
+            points,
             &Vec::from_iter(block.places.iter().map(|&place| self.slots[place])),
-            out,
-        );
+        )
+    }
+
+    /// The working-set sizes that suit the cost of a row.
+    pub fn limits(&self) -> Limits {
+        self.rows.limits()
     }
 
     /// Adopts the values of `block` and updates every score. Returns the number of changed points.
@@ -97,13 +112,8 @@ impl<'r, 'g, T: Float> ActiveSet<'r, 'g, T> {
     }
 
     /// Sets aside the variables that are at a bound and in no violating pair, if they are at least
-    /// `least_share` of the active ones. Updates the places in `working_set`.
-    pub fn shrink(
-        &mut self,
-        extremes: &[Extremes; 2],
-        least_share: f64,
-        working_set: &mut Vec<usize>,
-    ) -> bool {
+    /// a quarter of the active ones. Updates the places in `working_set`.
+    pub fn shrink(&mut self, extremes: &[Extremes; 2], working_set: &mut Vec<usize>) {
         let is_settled = |variable: &Variable| {
             let Extremes { highest, lowest } = extremes[usize::from(variable.group & 1)];
             (variable.rising_score() < lowest)
@@ -115,8 +125,8 @@ impl<'r, 'g, T: Float> ActiveSet<'r, 'g, T> {
             .iter()
             .filter(|variable| is_settled(variable))
             .count();
-        if (settled as f64) < least_share * self.variables.len() as f64 {
-            return false;
+        if 4 * settled < self.variables.len() {
+            return;
         }
         let kept: Vec<_> = (0..self.variables.len())
             .filter(|&place| !is_settled(&self.variables[place]))
@@ -142,7 +152,6 @@ impl<'r, 'g, T: Float> ActiveSet<'r, 'g, T> {
             .collect();
         self.shelves.push(Shelf { variables, stayed });
         self.reindex();
-        true
     }
 
     /// Brings back every variable, with its score brought up to date. Updates the places in `working_set`.
@@ -206,9 +215,7 @@ impl<'r, 'g, T: Float> ActiveSet<'r, 'g, T> {
         self.variables.sort_by_key(order);
         let (points, slots) = distinct_points(&self.variables);
         self.slots = slots;
-        if points != self.rows.active_points() {
-            self.rows.activate(points);
-        }
+        self.rows.activate(points);
     }
 }
 
@@ -228,14 +235,30 @@ fn distinct_points(variables: &[Variable]) -> (Vec<usize>, Vec<usize>) {
     (points, slots)
 }
 
-/// Sums the steps of each point, and drops those that come to 0.
+/// Sums the steps of each point, and drops those that come to 0. The rest are put in an order that
+/// keeps their running sum near 0, and so the rounding of sums of their rows small.
 fn by_point(mut steps: Vec<(usize, f64)>) -> Vec<(usize, f64)> {
     steps.retain(|&(_, step)| step != 0.0);
     steps.sort_by_key(|&(point, _)| point);
     let totals = steps
         .chunk_by(|a, b| a.0 == b.0)
         .map(|steps| (steps[0].0, steps.iter().map(|&(_, step)| step).sum()));
-    totals.filter(|&(_, step)| step != 0.0).collect()
+    let (mut rising, mut falling): (Vec<(usize, f64)>, Vec<_>) = totals
+        .filter(|&(_, step)| step != 0.0)
+        .partition(|&(_, step)| step > 0.0);
+    let mut sum = 0.0;
+    let next = || {
+        let (first, second) = if sum > 0.0 {
+            (&mut falling, &mut rising)
+        } else {
+            (&mut rising, &mut falling)
+        };
+        first
+            .pop()
+            .or_else(|| second.pop())
+            .inspect(|(_, step)| sum += step)
+    };
+    std::iter::from_fn(next).collect()
 }
 
 fn subtract(variables: &mut [Variable], slots: &[usize], sums: &[f64]) -> Result<()> {

@@ -19,6 +19,8 @@ pub(crate) struct Cache<T> {
     clock: u64,
     bytes: usize,
     pub capacity: usize,
+    /// Whether any row has been dropped for want of room.
+    pub has_overflowed: bool,
 }
 
 impl<T: Float> Cache<T> {
@@ -28,6 +30,7 @@ impl<T: Float> Cache<T> {
             clock: 0,
             bytes: 0,
             capacity: 0,
+            has_overflowed: false,
         }
     }
 
@@ -45,7 +48,7 @@ impl<T: Float> Cache<T> {
             .map(|(row, _)| row)
     }
 
-    /// Whether `values` more values fit while half of the capacity stays free.
+    /// Whether `values` more values fit while a quarter of the capacity stays free.
     pub fn has_ample_room(&self, values: usize) -> bool {
         self.bytes + values * size_of::<T>() <= self.capacity / 4 * 3
     }
@@ -76,6 +79,7 @@ impl<T: Float> Cache<T> {
 
     /// Frees a sixteenth of the capacity, so that the search for old rows is rare.
     fn evict(&mut self) {
+        self.has_overflowed = true;
         for (_, span, point) in self.by_age() {
             if self.bytes <= self.capacity - self.capacity / 16 {
                 break;

@@ -42,6 +42,8 @@ mod rows;
 mod scan;
 mod signed;
 mod solver;
+mod source;
+mod store;
 mod variables;
 mod working_set;
 

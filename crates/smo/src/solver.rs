@@ -3,16 +3,21 @@
 use std::sync::Arc;
 
 use wideberth_estimator::{Context, Error, Result, Stop};
-use wideberth_vectors::{Float, simd::Aligned};
+use wideberth_vectors::Float;
 
 use crate::active::ActiveSet;
 use crate::block::{Block, Goal};
-use crate::rows::{Rows, tune};
+use crate::rows::Rows;
 use crate::variables::{self, Extremes};
-use crate::{Gram, Options, Problem, Solution, working_set};
+use crate::working_set::WorkingSet;
+use crate::{Gram, Options, Problem, Solution};
 
 /// The number of variables from which a solve is worth moving to the thread pool.
 const POOLED_VARIABLES: usize = 1024;
+/// The most steps in a round, for each variable of the working set.
+const STEPS_PER_VARIABLE: u64 = 16;
+/// Variables that were set aside too early are brought back after this many times the work of doing so.
+const RESTORING_INTERVAL: usize = 8;
 
 /// Solves programmes with Qᵢⱼ = yᵢyⱼK(xᵢ, xⱼ) over a fixed set of points xᵢ, and keeps its cache
 /// from one programme to the next.
@@ -129,131 +134,92 @@ impl Run<'_> {
             options, context, ..
         } = *self;
         let limit = options.iteration_limit(points.len());
-        rows.start(options.cache_bytes(), context.concurrent_fits());
-        let (sizes, rounding) = (rows.sizes(), rows.gram().rounding());
         let linear_error = f64::EPSILON
             * problem
                 .linear
                 .iter()
                 .fold(0.0, |largest, p| p.abs().max(largest));
+        rows.set_cache(options.cache_bytes(), context.concurrent_fits());
 
         let mut active = ActiveSet::new(variables::starting(problem, points), rows, context)?;
-        let mut schedule = Schedule::default();
-        let (mut working_set, mut kernel, mut stalled) = (Vec::new(), Aligned::default(), false);
-        let trace = tune("TRACE", 0.0) > 0.0;
-        let mut times = [0.0; 5];
-        let (mut rounds, mut work) = (0, 0);
-        let (stop, error) = loop {
-            let mut t = std::time::Instant::now();
-            let mut lap = |k: usize| {
-                times[k] += t.elapsed().as_secs_f64() * 1e3;
-                t = std::time::Instant::now();
-            };
+        let (mut working_set, mut schedule, mut stalled) =
+            (WorkingSet::default(), Schedule::default(), false);
+        loop {
             context.check()?;
             let extremes = Extremes::of(&active.variables);
-            let gap = Extremes::gap(&extremes);
-            // Rounding errors add up like a random walk, and those of outlying rows stand alone.
-            let error = rounding.typical * active.travel.sqrt()
-                + rounding.worst * active.largest_step
-                + linear_error;
+            let (gap, error) = (
+                Extremes::gap(&extremes),
+                active.score_error() + linear_error,
+            );
             let target = options.tolerance.max(error);
             self.progress.report(context, gap, target);
 
-            if gap <= target || stalled || self.iterations >= limit {
-                if !active.is_complete() {
-                    active.restore(&mut working_set, context)?;
-                    (schedule, stalled) = (Schedule::default(), false);
-                    lap(4);
-                    continue;
-                }
-                break match gap <= options.tolerance
+            let is_done = gap <= target || stalled || self.iterations >= limit;
+            if is_done && active.is_complete() {
+                let stop = match gap <= options.tolerance
                     && (error <= options.tolerance / 2.0 || gap == 0.0 && T::BITS == 64)
                 {
-                    true => (Stop::Converged, error),
-                    false if self.iterations >= limit => (Stop::IterationLimit, error),
-                    false => (Stop::Precision, error),
+                    true => Stop::Converged,
+                    false if self.iterations >= limit => Stop::IterationLimit,
+                    false => Stop::Precision,
                 };
+                active.variables.sort_by_key(|variable| variable.id);
+                return Ok(variables::solution(
+                    problem,
+                    &active.variables,
+                    stop,
+                    self.iterations,
+                    error,
+                ));
             }
-            if options.shrinking && schedule.rows_since_check >= tune("SHRINKROWS", 256.0) as usize
+            let is_due = options.shrinking && schedule.rows >= active.limits().shrinking_interval;
+            if is_done
+                || is_due
+                    && !active.is_complete()
+                    && schedule.work > RESTORING_INTERVAL * active.restoring_work()
             {
-                schedule.rows_since_check = 0;
-                if !active.is_complete()
-                    && schedule.work > tune("RESTORE", 8.0) as usize * active.restoring_work()
-                {
-                    active.restore(&mut working_set, context)?;
-                    schedule = Schedule {
-                        rows_since_check: usize::MAX / 2,
-                        work: 0,
-                    };
-                    lap(4);
-                    continue;
-                }
-                active.shrink(&extremes, tune("SHARE", 0.25), &mut working_set);
-                lap(4);
+                active.restore(&mut working_set.places, context)?;
+                (schedule.work, stalled) = (0, false);
+                continue;
+            }
+            if is_due {
+                active.shrink(&extremes, &mut working_set.places);
+                schedule.rows = 0;
             }
 
-            working_set = working_set::next(&active.variables, &extremes, &working_set, sizes);
-            let mut block = Block::new(&active.variables, &working_set);
-            lap(0);
-            let kernel = kernel.scratch(block.places.len().pow(2));
-            active.kernel(&block, kernel);
-            lap(1);
+            working_set.choose(&active.variables, &extremes, &active.limits());
+            let mut block = Block::new(&active.variables, &working_set.places);
             // Solving a part of the problem closely is wasted, since the rest will move it again.
-            let reduction = if working_set.len() == active.variables.len() {
-                1e-4
+            let reduction = if working_set.places.len() < active.variables.len() {
+                0.1
             } else {
-                tune("RED", 0.1)
+                1e-4
             };
-            let max_steps = (tune("STEPS", 16.0) as u64 * block.places.len() as u64)
-                .min(limit - self.iterations);
+            let max_steps =
+                (STEPS_PER_VARIABLE * block.places.len() as u64).min(limit - self.iterations);
             let goal = Goal {
-                gap: (reduction * gap).max(tune("FIN", 0.9) * target),
+                gap: (reduction * gap).max(0.9 * target),
                 max_steps,
             };
-            let steps = block.optimise(kernel, goal, options.selection);
-            self.iterations += steps;
-            lap(2);
-
+            let steps = block.optimise(active.kernel(&block), goal, options.selection);
             let changed = active.apply(&block, context)?;
-            lap(3);
+
+            working_set.adapt(&active.variables, steps);
+            self.iterations += steps;
             stalled = changed == 0;
-            schedule.rows_since_check += changed.max(steps as usize / 4);
+            schedule.rows += changed.max(steps as usize / 4);
             schedule.work +=
                 changed * active.variables.len() + 4 * steps as usize * block.places.len();
-            rounds += 1;
-            work += changed * active.variables.len();
-            if tune("TRACE", 0.0) > 1.0 {
-                eprintln!(
-                    "gap {gap:.4} active {} ws {} steps {steps} changed {changed}",
-                    active.variables.len(),
-                    working_set.len()
-                );
-            }
-        };
-        if trace {
-            eprintln!(
-                "f{} n {} rounds {rounds} iters {} work {}M err {error:.1e} select/block/inner/update/shrink {times:.1?}",
-                T::BITS,
-                points.len(),
-                self.iterations,
-                work / 1000000
-            );
         }
-        active.variables.sort_by_key(|variable| variable.id);
-        Ok(variables::solution(
-            problem,
-            &active.variables,
-            stop,
-            self.iterations,
-            error,
-        ))
     }
 }
 
 /// Counts the work that shrinking and restoring must be worth.
 #[derive(Default)]
 struct Schedule {
-    rows_since_check: usize,
+    /// The rows that changed since the last attempt at shrinking; four steps count as one.
+    rows: usize,
+    /// The entries of K that were used since all variables were last active.
     work: usize,
 }
 

@@ -88,11 +88,18 @@ impl Coefficients {
             pairs,
             sizes: Vec::new(),
         };
+        // Errors add up like a random walk, which does not stray eight deviations.
         let size = |function| {
-            coefficients
-                .terms(function)
-                .map(|(_, weight)| weight.abs())
-                .sum()
+            let weights = || coefficients.terms(function).map(|(_, weight)| weight.abs());
+            let (sum, squares) = (
+                weights().sum::<f64>(),
+                weights().map(|weight| weight * weight).sum::<f64>(),
+            );
+            if squares.is_normal() {
+                sum.min(8.0 * squares.sqrt())
+            } else {
+                sum
+            }
         };
         coefficients.sizes = (0..coefficients.functions()).map(size).collect();
         if !coefficients
@@ -162,7 +169,7 @@ impl Coefficients {
         self.biases.len()
     }
 
-    /// Σ|β| of each decision function.
+    /// For each decision function, the factor by which errors in kernel values reach it.
     pub(crate) fn sizes(&self) -> &[f64] {
         &self.sizes
     }

@@ -47,30 +47,42 @@ impl Curve {
     }
 
     #[inline(always)]
-    pub(super) fn apply<T: Float, S: Simd>(self, simd: S, measure: Lanes<T, S>) -> Lanes<T, S> {
-        match self {
-            Self::Identity => measure,
-            Self::Decay { rate } => exp::exp2::<T, S>(simd, measure * T::from_f64(-rate * LOG2_E)),
-            Self::Power {
-                slope,
-                shift,
-                degree,
-            } => {
-                let mut square = measure.mul_add(T::from_f64(slope), T::from_f64(shift));
-                let (mut power, mut bits) = (splat(simd, T::from(1_u8)), degree);
-                while bits > 0 {
-                    if bits & 1 == 1 {
-                        power *= square;
-                    }
-                    square *= square;
-                    bits >>= 1;
+    pub(super) fn apply<T: Float, S: Simd, const N: usize>(
+        self,
+        simd: S,
+        mut measures: [Lanes<T, S>; N],
+    ) -> [Lanes<T, S>; N] {
+        for measure in &mut measures {
+            *measure = match self {
+                Self::Identity => *measure,
+                Self::Decay { rate } => *measure * T::from_f64(-rate * LOG2_E),
+                Self::Power { slope, shift, .. } | Self::Tanh { slope, shift } => {
+                    measure.mul_add(T::from_f64(slope), T::from_f64(shift))
                 }
-                power
+            };
+        }
+        match self {
+            Self::Identity => measures,
+            Self::Decay { .. } => exp::exp2_each::<T, S, N>(simd, measures),
+            Self::Power { mut degree, .. } => {
+                let mut powers = [splat(simd, T::from(1_u8)); N];
+                while degree > 0 {
+                    for (power, square) in powers.iter_mut().zip(&mut measures) {
+                        if degree & 1 == 1 {
+                            *power *= *square;
+                        }
+                        *square = *square * *square;
+                    }
+                    degree >>= 1;
+                }
+                powers
             }
-            Self::Tanh { slope, shift } => exp::tanh::<T, S>(
-                simd,
-                measure.mul_add(T::from_f64(slope), T::from_f64(shift)),
-            ),
+            Self::Tanh { .. } => {
+                for measure in &mut measures {
+                    *measure = exp::tanh::<T, S>(simd, *measure);
+                }
+                measures
+            }
         }
     }
 }

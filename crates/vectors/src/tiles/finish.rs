@@ -1,4 +1,4 @@
-//! The last stage of a tile: the listed columns, the curve and the output, in registers.
+//! The last stage of a tile: the norms, the curve and the output, in registers.
 
 use super::{Curve, Measure, PANEL_VECTORS, Prepared};
 use crate::simd::{Lanes, Simd, load, prelude::*, splat, store};
@@ -11,10 +11,9 @@ const WIDEST_PANEL: usize = PANEL_VECTORS * 16;
 pub(super) struct Tile<'a, T> {
     pub queries: &'a Prepared<T>,
     pub rows: &'a [usize],
-    pub panel: &'a [T],
     pub panel_norms: &'a [T],
     pub differences: bool,
-    /// The products so far, one panel's width for each query.
+    /// The products, one panel's width for each query.
     pub products: &'a [T],
     pub curve: Curve,
 }
@@ -103,12 +102,6 @@ impl<T: Float> Tile<'_, T> {
         for (k, value) in values.iter_mut().enumerate() {
             *value = load(simd, products, k * lanes);
         }
-        for &(slot, factor) in self.queries.listed.row(row) {
-            let samples = &self.panel[slot as usize * width..][..width];
-            for (k, value) in values.iter_mut().enumerate() {
-                *value = load(simd, samples, k * lanes).mul_add(factor, *value);
-            }
-        }
         if self.queries.measure == Measure::SquaredDistance {
             let (norm, panel_norms) = (
                 self.queries.expanded_norm(row, self.differences),
@@ -118,9 +111,6 @@ impl<T: Float> Tile<'_, T> {
                 *value = value.mul_add(T::from(-2_i8), load(simd, panel_norms, k * lanes) + norm);
             }
         }
-        for value in &mut values {
-            *value = curve.apply::<T, S>(simd, *value);
-        }
-        values
+        curve.apply::<T, S, PANEL_VECTORS>(simd, values)
     }
 }

@@ -1,4 +1,5 @@
-use crate::{MatrixView, Row, Rows, Samples, with_rows};
+use crate::simd::lane_count;
+use crate::{Float, MatrixView, Row, Rows, Samples, with_rows};
 
 /// What a tile computes for two rows a and b.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,6 +19,8 @@ const RARE_SHARE: f64 = 1.0 / 16.0;
 /// ...unless there are so few such columns that panels for them are both faster and small.
 const FEW_RARE_COLUMNS: usize = 320;
 const FEW_RARE_VALUES: usize = 1 << 24;
+/// Bits must save this many multiplications to pay for their own pass over a tile.
+const LEAST_BIT_SAVING: f64 = 4.0;
 /// The number of rows from which a dense matrix's shares are estimated.
 const SHARE_SAMPLE: usize = 128;
 /// The number of rows whose medians are the centre.
@@ -29,6 +32,40 @@ pub(super) struct Widths {
     pub dense: usize,
     pub listed: usize,
     pub rare: usize,
+    pub binary: usize,
+}
+
+impl Widths {
+    /// The number of values of `T` whose bits hold a row's binary columns.
+    pub fn words<T: Float>(self) -> usize {
+        self.binary.div_ceil(T::BITS)
+    }
+
+    /// The number of values that are stored for every row: dense ones, then words.
+    pub fn stride<T: Float>(self) -> usize {
+        self.dense + self.words::<T>()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Kind {
+    Dense,
+    Listed,
+    Rare,
+    Binary,
+}
+
+impl Kind {
+    /// The work for a column that is non-zero in `share` of the rows, in dense multiplications.
+    fn cost(self, share: f64) -> f64 {
+        match self {
+            Self::Dense => 1.0,
+            Self::Listed => share / DENSE_SHARE,
+            Self::Rare => share * share / (RARE_SHARE * DENSE_SHARE),
+            // Only AVX-512 counts the bits of whole lanes in one instruction.
+            Self::Binary => (if lane_count::<f32>() == 16 { 2.0 } else { 7.0 }) / 32.0,
+        }
+    }
 }
 
 /// How the columns of a matrix are arranged for tiles.
@@ -52,46 +89,54 @@ impl Layout {
     /// Arranges the columns of `x`, which must be finite. Every value will be multiplied by
     /// `scale`: a power of two that brings the distances of interest near 1.
     pub fn new(x: &MatrixView<'_>, measure: Measure, scale: f64) -> Self {
+        Self::arrange(x, measure, scale, false)
+    }
+
+    /// Like [`Layout::new`], but packs columns of only 0 and 1 into bits where that is faster. A row
+    /// with another value in such a column gets an infinite [`squared_norm`](super::Prepared::squared_norm),
+    /// and its results mean nothing.
+    pub fn with_bits(x: &MatrixView<'_>, measure: Measure, scale: f64) -> Self {
+        Self::arrange(x, measure, scale, true)
+    }
+
+    fn arrange(x: &MatrixView<'_>, measure: Measure, scale: f64, with_bits: bool) -> Self {
         let used = (x.is_sparse() && x.columns() > 4 * x.stored_values())
             .then(|| with_rows!(x, x => used_columns(x)));
-        let shares = non_zero_shares(x, used.as_deref());
-
-        let is_scarce = |share: f64| share > 0.0 && share < RARE_SHARE;
-        let scarce = shares.iter().filter(|&&share| is_scarce(share)).count();
-        let indexed = scarce > FEW_RARE_COLUMNS
-            || scarce * x.len() > FEW_RARE_VALUES.max(4 * x.stored_values());
-        let (mut dense, mut listed, mut rare) = (Vec::new(), Vec::new(), Vec::new());
-        let mut products = 0.0;
-        for (key, &share) in shares.iter().enumerate().filter(|&(_, &share)| share > 0.0) {
-            let (kind, cost) = match share {
-                DENSE_SHARE.. => (&mut dense, 1.0),
-                _ if indexed && is_scarce(share) => {
-                    (&mut rare, share * share / (RARE_SHARE * DENSE_SHARE))
-                }
-                _ => (&mut listed, share / DENSE_SHARE),
-            };
-            kind.push(key);
-            products += cost;
+        let mut tallies = tally(
+            x,
+            used.as_deref(),
+            if x.is_sparse() { x.len() } else { SHARE_SAMPLE },
+        );
+        let mut kinds = classify(x, &tallies, with_bits);
+        if !x.is_sparse() && kinds.iter().any(|&(kind, _)| kind == Kind::Binary) {
+            // A sample cannot show that a column holds nothing else.
+            tallies = tally(x, None, x.len());
+            kinds = classify(x, &tallies, with_bits);
         }
+        let products = kinds
+            .iter()
+            .map(|&(kind, key)| kind.cost(tallies[key].share))
+            .sum();
 
-        let mut slots = vec![u32::MAX; shares.len()];
-        for (slot, &key) in dense.iter().chain(&listed).chain(&rare).enumerate() {
+        let mut slots = vec![u32::MAX; tallies.len()];
+        for (slot, &(_, key)) in kinds.iter().enumerate() {
             slots[key] = slot as u32;
         }
+        let [dense, listed, rare, binary] = [Kind::Dense, Kind::Listed, Kind::Rare, Kind::Binary]
+            .map(|wanted| kinds.iter().filter(|&&(kind, _)| kind == wanted).count());
         let widths = Widths {
-            dense: dense.len(),
-            listed: listed.len(),
-            rare: rare.len(),
+            dense,
+            listed,
+            rare,
+            binary,
         };
-        let columns: Vec<_> = dense
+        let columns: Vec<_> = kinds
             .iter()
-            .chain(&listed)
-            .chain(&rare)
-            .map(|&key| used.as_ref().map_or(key, |used| used[key]))
+            .map(|&(_, key)| used.as_ref().map_or(key, |used| used[key]))
             .collect();
         let centres = match measure {
-            Measure::Dot => vec![0.0; dense.len()],
-            _ => columns[..dense.len()]
+            Measure::Dot => vec![0.0; dense],
+            _ => columns[..dense]
                 .iter()
                 .map(|&column| sample_median(x, column))
                 .collect(),
@@ -157,26 +202,74 @@ fn spread(len: usize, count: usize) -> impl Iterator<Item = usize> {
     (0..count).map(move |k| (2 * k + 1) * len / (2 * count))
 }
 
-/// The share of the rows in which each column is non-zero. It is 0 only if none is.
-fn non_zero_shares(x: &MatrixView<'_>, used: Option<&[usize]>) -> Vec<f64> {
-    // A sample cannot show that a column is always zero, so its counts start above 0.
-    let (sample, unseen) = if x.is_sparse() {
-        (x.len(), 0.0)
-    } else {
-        (SHARE_SAMPLE.min(x.len()), 0.25)
-    };
-    let mut counts = vec![unseen; used.map_or(x.columns(), <[_]>::len)];
+#[derive(Debug, Clone, Copy)]
+struct Tally {
+    /// The share of the rows in which the column is non-zero. It is 0 only if none is.
+    share: f64,
+    is_binary: bool,
+}
+
+/// Tallies each column over at most `sample` rows.
+fn tally(x: &MatrixView<'_>, used: Option<&[usize]>, sample: usize) -> Vec<Tally> {
+    let step = 1.0 / sample.min(x.len()).max(1) as f64;
+    // A sample cannot show that a column is always zero.
+    let share = if sample < x.len() { step / 4.0 } else { 0.0 };
+    let mut tallies = vec![
+        Tally {
+            share,
+            is_binary: true
+        };
+        used.map_or(x.columns(), <[_]>::len)
+    ];
     for row in spread(x.len(), sample) {
         with_rows!(x, x => x.row(row).entries().for_each(|(column, value)| {
-            if let Some(key) = key(used, column) {
-                counts[key] += f64::from(value != 0.0);
+            if let Some(tally) = key(used, column).map(|key| &mut tallies[key]) {
+                tally.share += step * f64::from(value != 0.0);
+                tally.is_binary &= (value == 0.0) | (value == 1.0);
             }
         }));
     }
-    counts
-        .iter()
-        .map(|count| count / sample.max(1) as f64)
-        .collect()
+    tallies
+}
+
+/// The kind and position of each column that is not always zero, in the order of the slots.
+fn classify(x: &MatrixView<'_>, tallies: &[Tally], with_bits: bool) -> Vec<(Kind, usize)> {
+    let present = || {
+        tallies
+            .iter()
+            .enumerate()
+            .filter(|(_, tally)| tally.share > 0.0)
+    };
+    let scarce = present()
+        .filter(|(_, tally)| tally.share < RARE_SHARE)
+        .count();
+    let indexed =
+        scarce > FEW_RARE_COLUMNS || scarce * x.len() > FEW_RARE_VALUES.max(4 * x.stored_values());
+    let by_share = |tally: &Tally| match tally.share {
+        DENSE_SHARE.. => Kind::Dense,
+        ..RARE_SHARE if indexed => Kind::Rare,
+        _ => Kind::Listed,
+    };
+    // Bits take all columns that can be bits or none, since each kind in use has its overhead.
+    let can_be_bit = |tally: &Tally| tally.is_binary && by_share(tally) != Kind::Rare;
+    let saving = |tally: &Tally| by_share(tally).cost(tally.share) - Kind::Binary.cost(tally.share);
+    let has_bits = with_bits
+        && tallies
+            .iter()
+            .filter(|tally| tally.share > 0.0 && can_be_bit(tally))
+            .map(saving)
+            .sum::<f64>()
+            > LEAST_BIT_SAVING;
+    let kind = |tally: &Tally| {
+        if has_bits && can_be_bit(tally) {
+            Kind::Binary
+        } else {
+            by_share(tally)
+        }
+    };
+    let mut kinds: Vec<_> = present().map(|(key, tally)| (kind(tally), key)).collect();
+    kinds.sort_by_key(|&(kind, _)| kind);
+    kinds
 }
 
 /// Unlike a mean, a median ignores outliers and leaves whole numbers whole, and so exact.

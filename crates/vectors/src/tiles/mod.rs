@@ -8,9 +8,10 @@
 //! |---|---|---|
 //! | dense | transposed panels, four vectors wide | every value, several queries at a time |
 //! | listed | the same panels | its non-zeros |
+//! | binary | the same panels, as bits | its bits, which are counted |
 //! | rare | an inverted index | its non-zeros |
 //!
-//! A [`Curve`] maps each result while it is still in a register. A value depends only on its two
+//! A [`Curve`] maps each result before it leaves the first-level cache. A value depends only on its two
 //! rows and the layout, never on its place in a block.
 //!
 //! ```
@@ -31,6 +32,7 @@ mod curve;
 mod dense;
 mod finish;
 mod layout;
+mod listed;
 mod lists;
 mod prepared;
 mod sheet;

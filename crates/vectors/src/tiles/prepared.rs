@@ -15,6 +15,9 @@ pub struct Prepared<T> {
     pub(super) widths: Widths,
     /// Whether sheets of these rows take differences in the dense columns instead of products.
     pub(super) differences: bool,
+    /// The product of two values of a binary column that are both set.
+    pub(super) bit_product: T,
+    /// For each row, its dense values and then its words of bits.
     dense: Vec<T>,
     pub(super) listed: Lists<T>,
     pub(super) rare: Lists<T>,
@@ -34,7 +37,7 @@ impl<T: Float> Prepared<T> {
         let Layout {
             measure, widths, ..
         } = *layout;
-        let (stride, task_rows) = (widths.dense.max(1), x.rows_per_task());
+        let (stride, task_rows) = (widths.stride::<T>().max(1), x.rows_per_task());
         let mut dense = pages::zeros(x.len() * stride);
         let mut norms = vec![Norm::default(); x.len()];
         let split = |(task, (dense, norms)): (usize, (&mut [T], &mut [Norm]))| {
@@ -55,6 +58,7 @@ impl<T: Float> Prepared<T> {
             measure,
             widths,
             differences,
+            bit_product: T::from_f64(layout.scale * layout.scale),
             dense,
             listed,
             rare,
@@ -93,13 +97,14 @@ impl<T: Float> Prepared<T> {
         T::EPSILON * size
     }
 
-    /// Adds `weight` times a centred and scaled row to `sums`, which follow [`Layout::columns`].
+    /// Adds `weight` times a centred and scaled row to `sums`, which follow the
+    /// [`Layout::columns`] of a layout without bits.
     pub fn add_row(&self, row: usize, weight: f64, sums: &mut [f64]) {
         sums.iter_mut()
             .zip(self.dense(row))
             .for_each(|(sum, value)| *sum += weight * value.to_f64());
         for (lists, first) in [
-            (&self.listed, 0),
+            (&self.listed, self.widths.dense),
             (&self.rare, self.widths.dense + self.widths.listed),
         ] {
             lists
@@ -122,7 +127,14 @@ impl<T: Float> Prepared<T> {
 
     #[inline(always)]
     pub(super) fn dense(&self, row: usize) -> &[T] {
-        &self.dense[row * self.widths.dense..][..self.widths.dense]
+        &self.stored(row)[..self.widths.dense]
+    }
+
+    /// A row's dense values and then its words of bits.
+    #[inline(always)]
+    pub(super) fn stored(&self, row: usize) -> &[T] {
+        let stride = self.widths.stride::<T>();
+        &self.dense[row * stride..][..stride]
     }
 
     /// The part of a row's squared norm that comes from columns whose products are taken.
@@ -133,7 +145,7 @@ impl<T: Float> Prepared<T> {
     }
 }
 
-/// Writes the dense columns and norms of `rows`, and returns their listed and rare columns.
+/// Writes the dense and binary columns and the norms of `rows`, and returns their listed and rare columns.
 fn split_rows<T: Float>(
     layout: &Layout,
     x: &impl Rows,
@@ -148,13 +160,15 @@ fn split_rows<T: Float>(
         ..
     } = *layout;
     let (mut listed, mut rare) = (Lists::new(), Lists::new());
+    let first_rare = widths.dense + widths.listed;
+    let first_binary = first_rare + widths.rare;
     let all_dense =
         x.columns() == widths.dense && layout.centre().all(|(column, _)| column < widths.dense);
     for ((row, dense), norm) in rows
-        .zip(dense.chunks_exact_mut(widths.dense.max(1)))
+        .zip(dense.chunks_exact_mut(widths.stride::<T>().max(1)))
         .zip(norms)
     {
-        let row = x.row(row);
+        let (row, (dense, words)) = (x.row(row), dense.split_at_mut(widths.dense));
         if all_dense && row.values().len() == widths.dense {
             for ((slot, value), centre) in dense.iter_mut().zip(row.values()).zip(centres) {
                 *slot = T::from_f64((value.to_f64() - centre) * scale);
@@ -169,12 +183,19 @@ fn split_rows<T: Float>(
                 if slot < widths.dense {
                     dense[slot] = T::from_f64((value - centres[slot]) * scale);
                 } else if value != 0.0 {
-                    let value = T::from_f64(value * scale);
-                    norm.other += value.to_f64() * value.to_f64();
-                    match (slot - widths.dense).checked_sub(widths.listed) {
-                        None => listed.push(slot, value),
-                        Some(index) if index < widths.rare => rare.push(index, value),
-                        Some(_) => {}
+                    let scaled = T::from_f64(value * scale);
+                    norm.other += scaled.to_f64() * scaled.to_f64();
+                    if slot < first_rare {
+                        listed.push(slot - widths.dense, scaled);
+                    } else if slot < first_binary {
+                        rare.push(slot - first_rare, scaled);
+                    } else if slot - first_binary < widths.binary {
+                        let (word, bit) = (
+                            (slot - first_binary) / T::BITS,
+                            (slot - first_binary) % T::BITS,
+                        );
+                        words[word] = T::from_bit_pattern(words[word].bit_pattern() | 1 << bit);
+                        norm.other += if value == 1.0 { 0.0 } else { f64::INFINITY };
                     }
                 }
             }

@@ -1,12 +1,15 @@
 use std::ops::Range;
 
 use super::finish::{Output, Tile};
-use super::{Curve, PANEL_VECTORS, Prepared, dense, lists::Lists};
+use super::{Curve, PANEL_VECTORS, Prepared, dense, listed, lists::Lists};
 use crate::Float;
 use crate::simd::{Aligned, lane_count};
 
 /// The number of queries in a tile. Sums in `T` run over no more terms than this.
 const TILE_QUERIES: usize = 48;
+
+/// What takes a tile, with the positions of its queries and of its first sample.
+type Finish<'a, T> = dyn FnMut(&Tile<'_, T>, Range<usize>, usize) + 'a;
 
 /// Rows that are packed to be the columns of blocks.
 #[derive(Debug)]
@@ -34,7 +37,7 @@ impl<T: Float> Sheet<T> {
         } = *samples;
         let (width, depth) = (
             PANEL_VECTORS * lane_count::<T>(),
-            (widths.dense + widths.listed).max(1),
+            (widths.stride::<T>() + widths.listed).max(1),
         );
         let padded = rows.len().next_multiple_of(width);
         let (mut panels, mut norms) = (Aligned::zeros(padded * depth), Aligned::zeros(padded));
@@ -104,13 +107,12 @@ impl<T: Float> Sheet<T> {
         });
     }
 
-    /// Hands `finish` each tile, with the positions of its queries and of its first sample.
     fn for_each_tile(
         &self,
         queries: &Prepared<T>,
         rows: &[usize],
         curve: Curve,
-        finish: &mut dyn FnMut(&Tile<'_, T>, Range<usize>, usize),
+        finish: &mut Finish<'_, T>,
     ) {
         let Self {
             width, differences, ..
@@ -139,8 +141,11 @@ impl<T: Float> Sheet<T> {
                     let products = &mut products[..rows.len() * width];
                     if queries.widths.dense > 0 {
                         dense::products(panel, queries, rows, differences, products);
-                    } else if !rare_products.is_empty() {
-                        products.fill(T::ZERO);
+                    }
+                    if queries.widths.listed + queries.widths.binary > 0
+                        || queries.widths.dense == 0
+                    {
+                        listed::products(panel, queries, rows, queries.widths.dense == 0, products);
                     }
                     for (products, rare) in products
                         .chunks_exact_mut(width)
@@ -155,7 +160,6 @@ impl<T: Float> Sheet<T> {
                     let tile = Tile {
                         queries,
                         rows,
-                        panel,
                         panel_norms,
                         differences,
                         products,
@@ -190,25 +194,30 @@ impl<T: Float> Sheet<T> {
     }
 }
 
-/// Writes the dense and listed columns of `rows` to `panel[slot][sample]`.
+/// Writes all but the rare columns of `rows` to `panel[slot][sample]`.
 fn transpose<T: Float>(samples: &Prepared<T>, rows: &[usize], width: usize, panel: &mut [T]) {
     const GROUP: usize = 4;
+    let stride = samples.widths.stride::<T>();
     let (groups, rest) = rows.as_chunks::<GROUP>();
     // Writing several samples side by side makes one store of many.
     for (group, at) in groups.iter().zip((0..).step_by(GROUP)) {
-        let values = group.map(|row| samples.dense(row));
-        for (slot, line) in (0..samples.widths.dense).zip(panel.chunks_exact_mut(width)) {
+        let values = group.map(|row| samples.stored(row));
+        for (slot, line) in (0..stride).zip(panel.chunks_exact_mut(width)) {
             line[at..at + GROUP].copy_from_slice(&values.map(|values| values[slot]));
         }
     }
     for (&row, at) in rest.iter().zip(groups.len() * GROUP..) {
-        for (&value, line) in samples.dense(row).iter().zip(panel.chunks_exact_mut(width)) {
+        for (&value, line) in samples
+            .stored(row)
+            .iter()
+            .zip(panel.chunks_exact_mut(width))
+        {
             line[at] = value;
         }
     }
     for (at, &row) in rows.iter().enumerate() {
         for &(slot, value) in samples.listed.row(row) {
-            panel[slot as usize * width + at] = value;
+            panel[(stride + slot as usize) * width + at] = value;
         }
     }
 }

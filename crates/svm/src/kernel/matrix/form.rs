@@ -61,8 +61,15 @@ impl Form {
         self.measure == Measure::SquaredDistance
     }
 
-    pub fn layout(self, x: &MatrixView<'_>) -> Layout {
-        Layout::new(x, self.measure, self.scale)
+    /// The layout of `x`. `with_bits` is faster, but suits only rows like those of `x`.
+    pub fn layout(self, x: &MatrixView<'_>, with_bits: bool) -> Layout {
+        // A power of two that is far from 1 could overflow when it is squared.
+        let arrange = if with_bits && (1e-9..1e9).contains(&self.scale) {
+            Layout::with_bits
+        } else {
+            Layout::new
+        };
+        arrange(x, self.measure, self.scale)
     }
 
     /// The work for one kernel value, in vectorised multiplications.
@@ -72,12 +79,17 @@ impl Form {
 
     /// The kernel of row `i` of `a` and row `j` of `b`, from the values as they are.
     pub fn at(self, a: &MatrixView<'_>, i: usize, b: &MatrixView<'_>, j: usize) -> f64 {
-        let term = |a: f64, b: f64| match self.measure {
-            Measure::SquaredDistance => ((a - b) * self.scale).powi(2),
-            _ => (a * self.scale) * (b * self.scale),
-        };
-        self.curve
-            .at(with_rows!(a, a => with_rows!(b, b => sum_over_columns(a.row(i), b.row(j), term))))
+        let measure = with_rows!(a, a => with_rows!(b, b => sum_over_columns(a.row(i), b.row(j), |a, b| self.term(a, b))));
+        self.curve.at(measure)
+    }
+
+    /// One column's part of the measure.
+    fn term(self, a: f64, b: f64) -> f64 {
+        if self.is_of_distance() {
+            ((a - b) * self.scale).powi(2)
+        } else {
+            (a * self.scale) * (b * self.scale)
+        }
     }
 
     /// The usual rounding error of a kernel value whose measure has the error `error` and, if it is

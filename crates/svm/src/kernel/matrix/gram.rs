@@ -10,7 +10,7 @@ use wideberth_vectors::{Float, MatrixView, Samples};
 use super::form::Form;
 
 /// The work that is worth handing to another thread, in vectorised multiplications.
-pub(super) const WORK_PER_TASK: f64 = 2e6;
+const WORK_PER_TASK: f64 = 2e6;
 /// Up to this much work for the whole matrix, single precision saves no time worth having.
 const SMALL_WORK: f64 = 1e6;
 
@@ -25,7 +25,7 @@ pub(super) struct MatrixGram<'a> {
 
 impl<'a> MatrixGram<'a> {
     pub fn new(x: &'a MatrixView<'a>, form: Form) -> Self {
-        let layout = form.layout(x);
+        let layout = form.layout(x, true);
         // Centring changes the entries of a linear kernel, but not the curvatures that are sampled.
         let single = (Form::cost(&layout) * (x.len() as f64).powi(2) > SMALL_WORK)
             .then(|| Tiled::new(x, form, &layout))

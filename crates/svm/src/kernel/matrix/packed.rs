@@ -36,7 +36,8 @@ struct Segment<T> {
 impl<T: Float> Packed<T> {
     /// Without `coefficients`, each vector's kernel value is a sum by itself.
     pub fn new(form: Form, x: &MatrixView<'_>, coefficients: Option<&Coefficients>) -> Self {
-        let layout = form.layout(x);
+        // A sample that does not fit the bits is left to double precision, which takes any.
+        let layout = form.layout(x, T::BITS == 32);
         let vectors = Prepared::new(&layout, x);
         let sheets = pack(&vectors, &Vec::from_iter(0..x.len()), Form::cost(&layout));
         let sheets = (sheets.into_iter().zip((0..).step_by(vectors.sheet_len())))
@@ -119,6 +120,9 @@ impl<T: Float> Packed<T> {
     }
 
     fn error(&self, queries: &Prepared<T>, row: usize) -> f64 {
+        if queries.squared_norm(row).is_infinite() {
+            return f64::INFINITY;
+        }
         let size = (queries.squared_norm(row) * self.largest_norm).sqrt();
         match self.form.is_of_distance() {
             // Only vectors near the query count, and their norms are about its own.
