@@ -78,6 +78,15 @@ impl<'a, S: Samples, Y: Clone> Data<'a, S, Y> {
         Self::checked(self.x.select(rows), y, weights)
     }
 
+    /// The rows that have any weight.
+    pub fn present(&self) -> Result<Cow<'_, Self>> {
+        if !self.weights().is_some_and(|weights| weights.contains(&0.0)) {
+            return Ok(Cow::Borrowed(self));
+        }
+        let rows = Vec::from_iter((0..self.rows()).filter(|&row| self.weight(row) > 0.0));
+        self.select(&rows).map(Cow::Owned)
+    }
+
     /// The same targets and weights with other samples, such as transformed ones.
     pub fn with_samples<T: Samples>(&self, x: T) -> Result<Data<'_, T, Y>> {
         Data::checked(x, self.y().into(), self.weights().map(Cow::from))

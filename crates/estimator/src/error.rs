@@ -50,6 +50,14 @@ impl Error {
         }
     }
 
+    /// Fails unless a loaded model is `sound`, saying `what` it should have.
+    pub fn check_saved(sound: bool, what: &str) -> Result<()> {
+        if sound {
+            return Ok(());
+        }
+        Err(Self::Data(format!("the saved model does not have {what}")))
+    }
+
     /// Fails at the first of `values`, one `what` for each row, that is NaN or infinite.
     pub fn check_finite(values: &[f64], what: &str) -> Result<()> {
         match wideberth_vectors::slices::first_non_finite(values) {

@@ -94,7 +94,7 @@ pub fn stratified<L: Clone + Ord>(labels: &[L], count: usize, seed: u64) -> Resu
 /// Groups go, largest first, to the smallest fold; `seed` orders groups of equal size.
 pub fn grouped<G: Clone + Ord>(groups: &[G], count: usize, seed: u64) -> Result<Vec<Fold>> {
     let mut fold_of = vec![0; groups.len()];
-    let mut groups = members(groups);
+    let mut groups = Encoded::new(groups).members();
     check_count(count, groups.len(), "groups")?;
     groups.shuffle(&mut generator(seed));
     groups.sort_by_key(|group| Reverse(group.len()));
@@ -113,18 +113,8 @@ fn check_count(count: usize, available: usize, what: &str) -> Result<()> {
     parameter::require("folds", count, count <= available, &limit)
 }
 
-/// The rows of each distinct label.
-fn members<L: Clone + Ord>(labels: &[L]) -> Vec<Vec<usize>> {
-    let encoded = Encoded::new(labels);
-    let mut members = vec![Vec::new(); encoded.classes.len()];
-    for (row, &code) in encoded.codes.iter().enumerate() {
-        members[code as usize].push(row);
-    }
-    members
-}
-
 fn shuffled_classes<L: Clone + Ord>(labels: &[L], seed: u64) -> Vec<Vec<usize>> {
-    let (mut classes, mut generator) = (members(labels), generator(seed));
+    let (mut classes, mut generator) = (Encoded::new(labels).members(), generator(seed));
     classes
         .iter_mut()
         .for_each(|rows| rows.shuffle(&mut generator));

@@ -1,5 +1,10 @@
 use std::collections::BTreeSet;
 
+use crate::{Error, Result};
+
+/// Past this number of classes, labels that hardly repeat are taken for a mistake.
+const MANY_CLASSES: usize = 2048;
+
 /// Any type that can name a class.
 pub trait Label: Clone + Ord + Send + Sync {}
 
@@ -34,5 +39,27 @@ impl<L: Clone + Ord> Encoded<L> {
             .map(|label| classes.partition_point(|class| class < label) as u32)
             .collect();
         Self { classes, codes }
+    }
+
+    /// Like [`new`](Self::new), for a method whose work grows with the number of classes. It
+    /// refuses thousands of labels that hardly repeat.
+    pub fn classes_of(labels: &[L]) -> Result<Self> {
+        let encoded = Self::new(labels);
+        let (classes, rows) = (encoded.classes.len(), labels.len());
+        if classes > MANY_CLASSES && 2 * classes > rows {
+            return Err(Error::Data(format!(
+                "there are {classes} classes in {rows} rows; a numeric target needs regression"
+            )));
+        }
+        Ok(encoded)
+    }
+
+    /// The rows of each class.
+    pub fn members(&self) -> Vec<Vec<usize>> {
+        let mut members = vec![Vec::new(); self.classes.len()];
+        for (row, &code) in self.codes.iter().enumerate() {
+            members[code as usize].push(row);
+        }
+        members
     }
 }

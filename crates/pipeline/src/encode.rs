@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
     CategoryView, Context, Data, Error, Fit, IntoSamples, Kind, Result, Schema, Table, Transform,
+    suits_dense,
 };
 use wideberth_vectors::{Matrix, Row, Rows, with_rows};
 
@@ -386,7 +387,7 @@ impl Transform<Table> for Encoder {
                     Kind::Category => Some((start + indicators[slot](row)?, 1.0)),
                 })
         };
-        if rows::suits_dense(self.features(), layout.len()) {
+        if suits_dense(self.features(), layout.len()) {
             return rows::dense(&numbers, self.features(), |row, values| {
                 values.fill(0.0);
                 entries(row).for_each(|(column, value)| values[column] = value);

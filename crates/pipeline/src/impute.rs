@@ -1,14 +1,14 @@
 //! Filling in missing values, which are NaN.
 
 use serde::{Deserialize, Serialize};
-use wideberth_estimator::{Context, Data, Error, Fit, IntoSamples, Result, Transform, parameter};
+use wideberth_estimator::{
+    Context, Data, Error, Fit, IntoSamples, Result, Slots, Transform,
+    columns::{Cell, Columns, Nan},
+    parameter,
+};
 use wideberth_vectors::MatrixView;
 
-use crate::{
-    Step,
-    columns::{Cell, Columns, Nan, Slots},
-    rows,
-};
+use crate::{Step, rows};
 
 /// Replaces each NaN by a statistic of its column's other training values, or by 0 if there were
 /// none. The zeros that a sparse matrix leaves out are values, not missing ones.

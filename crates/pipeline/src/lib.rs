@@ -16,7 +16,6 @@
 
 mod candidates;
 mod chain;
-mod columns;
 mod encode;
 mod impute;
 mod normalize;

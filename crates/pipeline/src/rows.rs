@@ -12,7 +12,7 @@ use wideberth_vectors::{
 pub const MAX_VALUES: usize = 1 << 30;
 
 /// The number of values that is worth handing to another thread.
-pub(crate) const VALUES_PER_TASK: usize = 1 << 16;
+const VALUES_PER_TASK: usize = 1 << 16;
 
 /// The number of values that stays in the first-level cache while a step works on them.
 const VALUES_PER_BLOCK: usize = 1 << 10;
@@ -25,12 +25,6 @@ pub(crate) fn check_size(values: usize, what: &str) -> Result<()> {
     Err(Error::Data(format!(
         "{what} would hold {values} values, more than the limit of {MAX_VALUES}; use fewer rows or columns"
     )))
-}
-
-/// Whether rows of `columns` columns, with `entries` values each on average, are narrow or full
-/// enough to be stored with their zeros.
-pub(crate) fn suits_dense(columns: usize, entries: usize) -> bool {
-    columns <= 256 || columns <= 8 * entries
 }
 
 /// Vets the `result` of a step that reads the first `columns` columns of `x` and under which NaN and

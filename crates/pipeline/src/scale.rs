@@ -2,15 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
-    Context, Data, Error, Fit, IntoSamples, Result, Samples, Transform, parameter,
+    Context, Data, Error, Fit, IntoSamples, Result, Samples, Slots, Transform,
+    columns::{Columns, Nan},
+    parameter, suits_dense,
 };
 use wideberth_vectors::{Matrix, MatrixView};
 
-use crate::{
-    Step,
-    columns::{Columns, Nan, Slots},
-    rows,
-};
+use crate::{Step, rows};
 
 /// Gives each column mean 0 and population standard deviation 1. See [`Scaler`] for constant
 /// columns and sparse data.
@@ -126,7 +124,7 @@ impl<'a, Y: Clone + Sync> Fit<MatrixView<'a>, Y> for Scale {
                 column.min, column.max
             )));
         }
-        let shifts = rows::suits_dense(x.columns(), columns.stored / x.len());
+        let shifts = suits_dense(x.columns(), columns.stored / x.len());
         let (low, high) = range.unwrap_or_default();
         let shift = shifts.then(|| Shift {
             center,

@@ -13,6 +13,69 @@ pub trait Row: Copy + PartialEq + Send + Sync {
 
     /// The value in `column`; 0 where none is stored.
     fn value(self, column: usize) -> f64;
+
+    /// The dot products with `N` interleaved vectors, which are 0 past their end.
+    ///
+    /// Call it inside [`vectorized!`](crate::vectorized).
+    #[inline(always)]
+    fn dots<const N: usize>(self, vectors: &[[f64; N]]) -> [f64; N] {
+        let mut sums = [0.0; N];
+        for (column, value) in self.entries() {
+            let Some(lanes) = vectors.get(column) else {
+                break;
+            };
+            sums = plus_scaled(sums, value, *lanes);
+        }
+        sums
+    }
+
+    /// Adds `factors[k]` times the row to the k-th of `N` interleaved vectors.
+    ///
+    /// Call it inside [`vectorized!`](crate::vectorized).
+    ///
+    /// # Panics
+    /// If the vectors are too short.
+    #[inline(always)]
+    fn add_to<const N: usize>(self, factors: [f64; N], vectors: &mut [[f64; N]]) {
+        for (column, value) in self.entries() {
+            vectors[column] = plus_scaled(vectors[column], value, factors);
+        }
+    }
+}
+
+#[inline(always)]
+fn plus_scaled<const N: usize>(mut sums: [f64; N], scale: f64, lanes: [f64; N]) -> [f64; N] {
+    for (sum, lane) in sums.iter_mut().zip(lanes) {
+        *sum += scale * lane;
+    }
+    sums
+}
+
+/// [`Row::dots`] of a dense row, in `PARTS` sums that do not wait for each other.
+#[inline(always)]
+fn dots_in_parts<const N: usize, const PARTS: usize>(
+    values: &[impl Float],
+    vectors: &[[f64; N]],
+) -> [f64; N] {
+    let len = values.len().min(vectors.len());
+    let (values, last_values) = values[..len].as_chunks::<PARTS>();
+    let (vectors, last_lanes) = vectors[..len].as_chunks::<PARTS>();
+    let mut sums = [0.0; N];
+    if !values.is_empty() {
+        let mut parts = [[0.0; N]; PARTS];
+        for (values, lanes) in values.iter().zip(vectors) {
+            for k in 0..PARTS {
+                parts[k] = plus_scaled(parts[k], values[k].to_f64(), lanes[k]);
+            }
+        }
+        for part in parts {
+            sums = plus_scaled(sums, 1.0, part);
+        }
+    }
+    for (value, &lanes) in last_values.iter().zip(last_lanes) {
+        sums = plus_scaled(sums, value.to_f64(), lanes);
+    }
+    sums
 }
 
 impl<T: Float> Row for &[T] {
@@ -31,6 +94,21 @@ impl<T: Float> Row for &[T] {
     #[inline]
     fn value(self, column: usize) -> f64 {
         self.get(column).map_or(0.0, |value| value.to_f64())
+    }
+
+    #[inline(always)]
+    fn dots<const N: usize>(self, vectors: &[[f64; N]]) -> [f64; N] {
+        match N {
+            1 => dots_in_parts::<N, 8>(self, vectors),
+            _ => dots_in_parts::<N, 2>(self, vectors),
+        }
+    }
+
+    #[inline(always)]
+    fn add_to<const N: usize>(self, factors: [f64; N], vectors: &mut [[f64; N]]) {
+        for (lanes, value) in vectors[..self.len()].iter_mut().zip(self) {
+            *lanes = plus_scaled(*lanes, value.to_f64(), factors);
+        }
     }
 }
 

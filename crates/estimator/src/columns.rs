@@ -3,123 +3,59 @@
 use std::{array, ops::Range};
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use wideberth_estimator::{Error, Result, Samples};
-use wideberth_vectors::{Float, MAX_COLUMNS, MatrixView, Row, Rows, vectorized, with_rows};
+use wideberth_vectors::{Float, MatrixView, Row, Rows, vectorized, with_rows};
 
-use crate::rows::{self, VALUES_PER_TASK};
+use crate::{Samples, Slots};
 
-/// The columns for which a step keeps a number, each in one slot of a list.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Slots {
-    /// The width of the training matrix.
-    pub width: usize,
-    /// The columns in use, ascending, if the matrix was sparse with far more columns than entries.
-    /// Otherwise every column has a slot.
-    used: Option<Vec<u32>>,
-}
-
-impl Slots {
-    pub fn all(width: usize) -> Self {
-        Self { width, used: None }
-    }
-
-    fn of(x: &MatrixView<'_>, stored: usize) -> Self {
-        let used = (!rows::suits_dense(x.columns(), stored)).then(|| {
-            let mut used: Vec<u32> = (0..x.len())
-                .flat_map(|row| rows::indices(x, row))
-                .copied()
-                .collect();
-            used.sort_unstable();
-            used.dedup();
-            used
-        });
-        Self {
-            width: x.columns(),
-            used,
-        }
-    }
-
-    pub fn len(&self) -> usize {
-        self.used.as_ref().map_or(self.width, Vec::len)
-    }
-
-    pub fn is_all(&self) -> bool {
-        self.used.is_none()
-    }
-
-    /// The slot of `column`. A column without one was all zero in training.
-    #[inline]
-    pub fn find(&self, column: usize) -> Option<usize> {
-        match &self.used {
-            None => (column < self.width).then_some(column),
-            Some(used) => used
-                .binary_search_by(|&index| (index as usize).cmp(&column))
-                .ok(),
-        }
-    }
-
-    /// Fails unless these loaded slots are sound and `values` has a finite number for each.
-    pub fn check(&self, values: &[f64]) -> Result<()> {
-        let used = self.used.as_deref().unwrap_or_default();
-        let sound = self.width <= MAX_COLUMNS
-            && used.is_sorted_by(|a, b| a < b)
-            && used.last().is_none_or(|&last| (last as usize) < self.width)
-            && values.len() == self.len()
-            && values.iter().all(|value| value.is_finite());
-        if sound {
-            return Ok(());
-        }
-        Err(Error::Data(
-            "a saved step does not have one finite number for each of its columns".into(),
-        ))
-    }
-}
+/// The number of values that is worth handing to another thread.
+const VALUES_PER_TASK: usize = 1 << 16;
 
 /// What a NaN does to the mean of its column.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Nan {
+pub enum Nan {
+    /// It is left out.
     Skipped,
+    /// It makes the mean NaN.
     Spreads,
 }
 
 /// The least, greatest and mean value of a column; 0 if there is none.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Summary {
+pub struct Summary {
+    /// The least.
     pub min: f64,
+    /// The greatest.
     pub max: f64,
+    /// The mean.
     pub mean: f64,
 }
 
 /// A value with its weight.
-pub(crate) type Cell = (f64, f64);
+pub type Cell = (f64, f64);
 
 /// The columns of a matrix, over the rows of positive weight.
-pub(crate) struct Columns<'x> {
+pub struct Columns<'x> {
     x: &'x MatrixView<'x>,
     weights: Option<&'x [f64]>,
     total_weight: f64,
     /// The number of stored values.
     pub stored: usize,
+    /// The columns that the statistics are listed for.
     pub slots: Slots,
     /// For each slot of a sparse matrix, the weight of the zeros that it does not store, if any.
     zeros: Vec<Option<f64>>,
 }
 
 impl<'x> Columns<'x> {
+    /// The columns of `x`, whose rows have `weights`.
     pub fn new(x: &'x MatrixView<'x>, weights: Option<&'x [f64]>) -> Self {
         let total_weight = weights.map_or(x.len() as f64, |weights| weights.iter().sum());
-        let stored = if x.is_sparse() {
-            x.stored_values()
-        } else {
-            x.len() * x.columns()
-        };
         let mut columns = Self {
             x,
             weights,
             total_weight,
-            stored,
-            slots: Slots::of(x, stored),
+            stored: x.stored_values(),
+            slots: Slots::of(x),
             zeros: Vec::new(),
         };
         if x.is_sparse() {
@@ -139,6 +75,7 @@ impl<'x> Columns<'x> {
             .filter(|&(_, weight)| weight > 0.0)
     }
 
+    /// The [`Summary`] of each column.
     pub fn summaries(&self, nan: Nan) -> Vec<Summary> {
         let empty = [f64::INFINITY, f64::NEG_INFINITY, 0.0, 0.0];
         let merge = |[min, max, sum, share]: [f64; 4], [low, high, part, weight]: [f64; 4]| {
@@ -342,7 +279,7 @@ fn add([a, b]: [f64; 2], [c, d]: [f64; 2]) -> [f64; 2] {
 }
 
 /// A finite power of two near the positive `value`. Multiplying by it rounds nothing.
-fn power_of_two_near(value: f64) -> f64 {
+pub fn power_of_two_near(value: f64) -> f64 {
     const EXPONENT: u64 = 0x7ff << 52;
     f64::from_bits(value.clamp(f64::MIN_POSITIVE, f64::MAX).to_bits() & EXPONENT)
 }

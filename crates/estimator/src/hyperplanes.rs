@@ -1,0 +1,186 @@
+//! Several affine functions of the same row: fₖ(x) = wₖ·x + bₖ.
+
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+use wideberth_vectors::{MatrixView, Row, Rows, simd::Aligned, slices, vectorized, with_rows};
+
+use crate::{
+    ClassCount, ClassFunction, Error, FitReport, IntoSamples, Result, Samples, Scores, Slots,
+    scores,
+};
+
+/// The number of planes that share one pass over a row.
+const LANES: usize = 8;
+
+/// The weights and intercepts of a linear model with any number of outputs.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "Saved")]
+pub struct Hyperplanes {
+    columns: Slots,
+    weights: Vec<Vec<f64>>,
+    intercepts: Vec<f64>,
+    /// Each group of [`LANES`] planes with its weights interleaved, made at first use.
+    #[serde(skip)]
+    groups: OnceLock<Arc<[Aligned<f64>]>>,
+}
+
+#[derive(Deserialize)]
+struct Saved {
+    columns: Slots,
+    weights: Vec<Vec<f64>>,
+    intercepts: Vec<f64>,
+}
+
+impl TryFrom<Saved> for Hyperplanes {
+    type Error = Error;
+
+    fn try_from(saved: Saved) -> Result<Self> {
+        Self::new(saved.columns, saved.weights, saved.intercepts)
+    }
+}
+
+impl Hyperplanes {
+    /// Takes one intercept for each plane, and one weight for each plane and slot.
+    pub fn new(columns: Slots, weights: Vec<Vec<f64>>, intercepts: Vec<f64>) -> Result<Self> {
+        let is_finite = |values: &Vec<f64>| slices::first_non_finite(values).is_none();
+        if !weights.iter().chain([&intercepts]).all(is_finite) {
+            return Err(Error::Data(
+                "a coefficient overflows; scale the data".into(),
+            ));
+        }
+        let sound = !weights.is_empty() && weights.len() == intercepts.len();
+        Error::check_saved(sound, "one intercept for each list of coefficients")?;
+        weights.iter().try_for_each(|plane| columns.check(plane))?;
+        Ok(Self {
+            columns,
+            weights,
+            intercepts,
+            groups: OnceLock::new(),
+        })
+    }
+
+    /// The columns that have weights. The others have weight 0.
+    pub fn columns(&self) -> &Slots {
+        &self.columns
+    }
+
+    /// For each plane, the weight of each slot of [`columns`](Self::columns). Unless the training
+    /// matrix was sparse and nearly all its columns were empty, the slots are the columns.
+    pub fn coefficients(&self) -> &[Vec<f64>] {
+        &self.weights
+    }
+
+    /// The intercept of each plane.
+    pub fn intercepts(&self) -> &[f64] {
+        &self.intercepts
+    }
+
+    /// The value of each plane at each row.
+    pub fn decision_values<'x>(&self, x: impl IntoSamples<MatrixView<'x>>) -> Result<Scores> {
+        self.values(&x.into_samples()?)
+    }
+
+    fn values(&self, x: &MatrixView<'_>) -> Result<Scores> {
+        let (x, count) = (self.columns.view(x)?, self.intercepts.len());
+        let groups = (count > 2).then(|| self.groups.get_or_init(|| self.interleave()));
+        scores::of_rows(
+            &x,
+            count,
+            count.div_ceil(LANES),
+            &|first, out| match groups {
+                Some(groups) => self.fill::<LANES>(&x, first, groups, out),
+                None => self.fill::<1>(&x, first, &self.weights, out),
+            },
+        )
+    }
+
+    fn interleave(&self) -> Arc<[Aligned<f64>]> {
+        let interleave = |planes: &[Vec<f64>]| {
+            let mut group = Aligned::zeros(LANES * self.columns.len());
+            for (slot, lanes) in group.chunks_exact_mut(LANES).enumerate() {
+                for (lane, plane) in lanes.iter_mut().zip(planes) {
+                    *lane = plane[slot];
+                }
+            }
+            group
+        };
+        self.weights.chunks(LANES).map(interleave).collect()
+    }
+
+    fn fill<const N: usize>(
+        &self,
+        x: &MatrixView<'_>,
+        first: usize,
+        groups: &[impl std::ops::Deref<Target = [f64]>],
+        out: &mut [f64],
+    ) {
+        let count = self.intercepts.len();
+        for (start, group) in (0..).step_by(N).zip(groups) {
+            let (weights, intercepts) = (group.as_chunks::<N>().0, &self.intercepts[start..]);
+            with_rows!(x, x => vectorized!(_ => for (row, out) in (first..).zip(out.chunks_exact_mut(count)) {
+                let dots = x.row(row).dots(weights);
+                for ((value, dot), intercept) in out[start..].iter_mut().zip(dots).zip(intercepts) {
+                    *value = dot + intercept;
+                }
+            }));
+        }
+    }
+}
+
+/// The [`Hyperplanes`] of an iterative fit, whose methods it offers too.
+///
+/// As a [`ClassFunction`] it sets each class against the rest. Two classes share one plane, which
+/// is positive for the later.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct FittedPlanes {
+    planes: Hyperplanes,
+    is_binary: bool,
+    report: FitReport,
+}
+
+impl FittedPlanes {
+    /// The classes that get a plane against the rest, of `classes` in all.
+    pub fn positive_classes(classes: usize) -> std::ops::Range<usize> {
+        usize::from(classes == 2)..classes
+    }
+
+    /// The planes of the [`positive_classes`](Self::positive_classes) of `classes`.
+    pub fn new(planes: Hyperplanes, classes: usize, report: FitReport) -> Self {
+        Self {
+            planes,
+            is_binary: classes == 2,
+            report,
+        }
+    }
+
+    /// How the fit went, over all planes.
+    pub fn report(&self) -> &FitReport {
+        &self.report
+    }
+}
+
+impl std::ops::Deref for FittedPlanes {
+    type Target = Hyperplanes;
+
+    fn deref(&self) -> &Hyperplanes {
+        &self.planes
+    }
+}
+
+impl ClassCount for FittedPlanes {
+    fn class_count(&self) -> usize {
+        self.intercepts().len() << usize::from(self.is_binary)
+    }
+}
+
+impl ClassFunction<MatrixView<'_>> for FittedPlanes {
+    fn scores(&self, x: &MatrixView<'_>) -> Result<Scores> {
+        let values = self.planes.values(x)?;
+        if !self.is_binary {
+            return Ok(values);
+        }
+        let both = Vec::from_iter(values.as_flat().iter().flat_map(|&value| [-value, value]));
+        Ok(Scores::new(x.len(), self.class_count(), both)?)
+    }
+}

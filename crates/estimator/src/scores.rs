@@ -1,0 +1,73 @@
+//! Computing [`Scores`], and reading classes and probabilities from them.
+
+use std::f64::consts::LOG2_E;
+
+use rayon::prelude::*;
+use wideberth_vectors::simd::{Lanes, Simd, load, prelude::*, store};
+use wideberth_vectors::{MatrixView, Rows, exp::exp2, pages, slices, vectorized};
+
+use crate::{Error, Result, Samples, Scores};
+
+/// The number of multiplications that is worth handing to another thread.
+const WORK_PER_TASK: usize = 1 << 17;
+
+/// `width` scores for each row of `x`. `fill(first, scores)` writes those of some rows from `first`
+/// on, on any thread, and `work` is the number of multiplications that it needs for each value of
+/// `x`. It fails if a score overflows.
+pub fn of_rows(
+    x: &MatrixView<'_>,
+    width: usize,
+    work: usize,
+    fill: &(dyn Fn(usize, &mut [f64]) + Sync),
+) -> Result<Scores> {
+    let row_work = x.stored_values() / x.len().max(1) * work + width;
+    let task_rows = WORK_PER_TASK.div_ceil(row_work.max(1)).next_multiple_of(64);
+    let mut scores = pages::zeros(x.len() * width);
+    let tasks = scores.par_chunks_mut(task_rows * width.max(1)).enumerate();
+    tasks.for_each(|(task, scores)| fill(task * task_rows, scores));
+    if let Some(position) = slices::first_non_finite(&scores) {
+        return Err(Error::Data(format!(
+            "row {}: the values are so large that the model's output overflows",
+            position / width
+        )));
+    }
+    Ok(Scores::new(x.len(), width, scores)?)
+}
+
+/// The position of the greatest value; of several, the first.
+#[inline]
+pub fn first_maximum<T: PartialOrd + Copy>(values: &[T]) -> usize {
+    let later = values.iter().copied().enumerate();
+    let best = later.reduce(|best, next| if next.1 > best.1 { next } else { best });
+    best.map_or(0, |(position, _)| position)
+}
+
+/// The probabilities whose logarithms are `scores`, up to a constant in each row.
+pub fn softmax(scores: &Scores) -> Result<Scores> {
+    #[inline(always)]
+    fn exponentiate<S: Simd>(simd: S, values: &mut [f64]) {
+        for values in values.chunks_exact_mut(Lanes::<f64, S>::LEN) {
+            let powers = exp2::<f64, S>(simd, load(simd, values, 0) * LOG2_E);
+            store(simd, values, 0, powers);
+        }
+    }
+    let (rows, width) = (scores.len(), scores.columns());
+    let mut values = Vec::with_capacity(rows * width + 8);
+    for row in scores.rows() {
+        let top = row[first_maximum(row)];
+        values.extend(row.iter().map(|score| score - top));
+    }
+    values.resize((rows * width).next_multiple_of(8), 0.0);
+    vectorized!(simd => exponentiate(simd, &mut values));
+    values.truncate(rows * width);
+    values.chunks_exact_mut(width).for_each(normalize);
+    Ok(Scores::new(rows, width, values)?)
+}
+
+/// Divides `shares` by their sum, unless that is 0.
+pub fn normalize(shares: &mut [f64]) {
+    let sum: f64 = shares.iter().sum();
+    if sum > 0.0 {
+        shares.iter_mut().for_each(|share| *share /= sum);
+    }
+}
