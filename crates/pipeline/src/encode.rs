@@ -186,7 +186,7 @@ pub struct Unseen {
 pub struct Encoder {
     schema: Schema,
     imputer: Imputer,
-    scaler: Scaler,
+    pub(crate) scaler: Scaler,
     categories: Vec<Levels>,
 }
 

@@ -1,5 +1,7 @@
 //! Scaling each column: z = (x − center) / spread + base.
 
+mod constants;
+
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
     Context, Data, Error, Fit, IntoSamples, Result, Samples, Slots, Transform,

@@ -1,5 +1,7 @@
 //! What all fitted machines share: decision functions f(x) = Σ βᵢK(xᵢ, x) + b.
 
+mod labels;
+
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Error, FitReport, IntoSamples, Result, Samples, Scores};
