@@ -1,0 +1,92 @@
+//! Every kind of model that a file can hold. The list is at the end.
+
+use serde::{Deserialize, Serialize};
+use wideberth_estimator::FitReport;
+
+use super::roles;
+
+/// Defines [`Predictor`] from lines `"feature" Variant(module::Type) as Role, report;`.
+///
+/// The variant's name in kebab case is its lasting name in a file. `Role` is one of [`roles`].
+/// `report` is there if the type has that method. A type written `Type<Class>` may have any
+/// printable labels, and needs a method `map_labels`. Their order may then differ from that of
+/// `Class`, so loading must not demand sorted labels.
+macro_rules! kinds {
+    ($(
+        $feature:literal $kind:ident($module:ident::$model:ident $(<$class:ident>)?)
+        as $role:ident $(, $report:ident)?;
+    )*) => {
+        /// A fitted model of any kind, without its preprocessing.
+        #[derive(Debug, Clone, Serialize, Deserialize)]
+        #[serde(rename_all = "kebab-case")]
+        #[non_exhaustive]
+        #[allow(clippy::large_enum_variant, reason = "a program holds few models")]
+        pub enum Predictor {$(
+            #[cfg(feature = $feature)]
+            #[doc = concat!("A fitted [`", stringify!($model), "`](crate::", stringify!($module), "::", stringify!($model), ").")]
+            $kind(crate::$module::$model $(<wideberth_io::$class>)?),
+        )*}
+
+        impl Predictor {
+            pub(super) fn role(&self) -> Box<dyn roles::Role + '_> {
+                match *self {$(
+                    #[cfg(feature = $feature)]
+                    Self::$kind(ref model) => Box::new(roles::$role(model)),
+                )*}
+            }
+
+            fn variant(&self) -> &'static str {
+                match *self {$(
+                    #[cfg(feature = $feature)]
+                    Self::$kind(_) => stringify!($kind),
+                )*}
+            }
+
+            pub(super) fn report(&self) -> Option<FitReport> {
+                match *self {$(
+                    #[cfg(feature = $feature)]
+                    Self::$kind(ref _model) => None $(.or(Option::<FitReport>::from(_model.$report())))?,
+                )*}
+            }
+        }
+
+        $(
+            #[cfg(feature = $feature)]
+            kinds!(@convert $kind, $module::$model $(<$class>)?);
+        )*
+    };
+    (@convert $kind:ident, $module:ident::$model:ident) => {
+        impl super::IntoModel for crate::$module::$model {
+            fn into_model(self) -> super::Model {
+                Predictor::$kind(self).into_model()
+            }
+        }
+    };
+    (@convert $kind:ident, $module:ident::$model:ident<$class:ident>) => {
+        impl<L: wideberth_estimator::Label + std::fmt::Display> super::IntoModel
+            for crate::$module::$model<L>
+        {
+            fn into_model(self) -> super::Model {
+                Predictor::$kind(self.map_labels(|label| label.to_string().into())).into_model()
+            }
+        }
+    };
+}
+
+impl Predictor {
+    /// The name of the kind in a file, such as `one-class`.
+    pub fn name(&self) -> String {
+        let mut name = String::new();
+        for letter in self.variant().chars() {
+            name.extend((letter.is_uppercase() && !name.is_empty()).then_some('-'));
+            name.push(letter.to_ascii_lowercase());
+        }
+        name
+    }
+}
+
+kinds! {
+    "svm" Svc(svm::SvcModel<Class>) as Classifier, report;
+    "svm" Svr(svm::SvrModel) as Regressor, report;
+    "svm" OneClass(svm::OneClassModel) as Detector, report;
+}

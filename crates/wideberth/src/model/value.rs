@@ -1,0 +1,71 @@
+//! What models predict.
+
+use std::fmt;
+
+use wideberth_io::{Class, Shortest};
+
+/// What a model is for, which settles the variant of [`Value`] that it predicts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Task {
+    /// Predicting a [`Value::Class`].
+    Classification,
+    /// Predicting a [`Value::Number`].
+    Regression,
+    /// Predicting a [`Value::Inlier`].
+    Novelty,
+    /// Predicting a [`Value::Cluster`].
+    Clustering,
+}
+
+impl fmt::Display for Task {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(match self {
+            Self::Classification => "classification",
+            Self::Regression => "regression",
+            Self::Novelty => "novelty detection",
+            Self::Clustering => "clustering",
+        })
+    }
+}
+
+/// The prediction, or the true target, of one sample.
+#[derive(Debug, Clone, PartialEq, PartialOrd)]
+pub enum Value {
+    /// A class.
+    Class(Class),
+    /// A number, which prints at full precision.
+    Number(f64),
+    /// Whether the sample is like the training samples. It prints as 1 or -1.
+    Inlier(bool),
+    /// The position of a cluster, or `None` for noise, which prints as -1.
+    Cluster(Option<usize>),
+}
+
+impl Value {
+    /// The class, if it is one.
+    pub fn class(&self) -> Option<&Class> {
+        match self {
+            Self::Class(class) => Some(class),
+            _ => None,
+        }
+    }
+
+    /// The number that it prints as, if it prints as one.
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Class(ref class) => class.number(),
+            Self::Number(number) => Some(number),
+            Self::Inlier(is_inlier) => Some(if is_inlier { 1.0 } else { -1.0 }),
+            Self::Cluster(cluster) => Some(cluster.map_or(-1.0, |cluster| cluster as f64)),
+        }
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Class(class) => class.fmt(formatter),
+            _ => Shortest(self.number().unwrap_or(f64::NAN)).fmt(formatter),
+        }
+    }
+}
