@@ -1,0 +1,253 @@
+//! What `train` and `tune` share: all that comes before the fit, and all that comes after it.
+
+use std::{
+    path::{Path, PathBuf},
+    time::{Duration, Instant},
+};
+
+use wideberth::{
+    Features, Model, Origin, Task,
+    estimator::Samples,
+    pipeline::{MinMax, Scale, Step},
+};
+
+use crate::{
+    algorithm::{Chosen, Parameters, Setup},
+    data::{DataFlags, Dataset},
+    describe,
+    estimator::{Pipeline, Prepare},
+    failure::{Failure, Result},
+    plot::{self, PlotFlag},
+    predictions::Applied,
+    report::Report,
+    scores::Predicted,
+    session::Session,
+};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Results")]
+pub struct TrainingFlags {
+    /// Score the model on this data
+    #[arg(long, value_name = "DATA")]
+    test: Option<PathBuf>,
+    /// Save the model: as JSON if the name ends in .json, and otherwise in binary
+    #[arg(short, long, value_name = "MODEL")]
+    output: Option<PathBuf>,
+    /// Write CSV with a prediction for each row of --test, or else of the training data
+    #[arg(long, value_name = "FILE")]
+    predictions: Option<PathBuf>,
+    /// Calibrate probabilities where that takes extra work, and add them to --predictions
+    #[arg(long)]
+    probabilities: bool,
+    #[command(flatten)]
+    plot: PlotFlag,
+    #[command(flatten)]
+    data: DataFlags,
+    /// How to scale numeric columns [default: standard for a table if the fit depends on scales]
+    #[arg(long, help_heading = "Data")]
+    scale: Option<Scaling>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Scaling {
+    Standard,
+    Minmax,
+    None,
+}
+
+/// One run of `train` or `tune`, with its data read.
+pub struct Training<'a> {
+    flags: &'a TrainingFlags,
+    session: &'a Session,
+    algorithm: &'static str,
+    is_task_inferred: bool,
+    pub data: Dataset,
+    pub test: Option<Dataset>,
+    read_time: Duration,
+}
+
+/// What a command has made of the data.
+pub struct Trained {
+    pub model: Model,
+    pub fit_time: Duration,
+    /// What the command adds to the report.
+    pub report: Report,
+    /// Held-out predictions, with the name of the method.
+    pub held_out: Option<(String, Predicted)>,
+    /// An SVG in place of the usual one.
+    pub plot: Option<String>,
+}
+
+impl<'a> Training<'a> {
+    /// Checks the outputs and reads both files, so that no fault in them waits for a long fit.
+    pub fn start(
+        flags: &'a TrainingFlags,
+        chosen: &Chosen,
+        session: &'a mut Session,
+    ) -> Result<Self> {
+        let inputs = Vec::from_iter(chosen.inputs().chain(flags.test.as_deref()));
+        let outputs = [&flags.output, &flags.predictions, &flags.plot.path].map(Option::as_deref);
+        session.check_files(&inputs, &outputs)?;
+
+        let (task, start) = (chosen.parameters(&[])?.task(), Instant::now());
+        let data = flags.data.read(&chosen.data, task)?;
+        let read_time = start.elapsed();
+        if data.origin.target.is_some() && !data.has_targets() {
+            session.note(&format!("the target cannot judge {}", data.task));
+        }
+        let test = flags.test.as_deref();
+        Ok(Self {
+            flags,
+            algorithm: chosen.algorithm.name,
+            is_task_inferred: task.is_none(),
+            test: (test.map(|path| read_test(flags, path, &data, session))).transpose()?,
+            session,
+            data,
+            read_time,
+        })
+    }
+
+    pub fn session(&self) -> &Session {
+        self.session
+    }
+
+    pub fn wants_plot(&self) -> bool {
+        self.flags.plot.path.is_some()
+    }
+
+    pub fn setup(&self, parameters: &dyn Parameters) -> Setup<'_> {
+        let is_table = matches!(self.data.x, Features::Table(_));
+        let scale = match self.flags.scale {
+            Some(Scaling::Standard) => Scale::Standard,
+            Some(Scaling::Minmax) => Scale::MinMax(MinMax::default()),
+            None if is_table && parameters.is_scaled() => Scale::Standard,
+            Some(Scaling::None) | None => Scale::None,
+        };
+        Setup {
+            data: &self.data,
+            prepare: Prepare {
+                scale,
+                is_table,
+                watches_constants: self.data.task == Task::Novelty,
+            },
+            seed: self.session.seed,
+            probabilities: self.flags.probabilities,
+        }
+    }
+
+    pub fn pipeline(&self, parameters: &dyn Parameters) -> Result<Pipeline> {
+        let setup = self.setup(parameters);
+        Ok(setup.prepare.then(parameters.estimator(&setup)?))
+    }
+
+    /// Scores the model, writes the outputs and returns the report.
+    pub fn finish(&self, mut trained: Trained) -> Result<Report> {
+        trained.model.origin = Origin {
+            algorithm: Some(self.algorithm.into()),
+            ..self.data.origin.clone()
+        };
+        let (flags, model) = (self.flags, &trained.model);
+        let mut report = self.describe_fit(model, trained.fit_time);
+        report.append(trained.report);
+        describe::model(model, &mut report);
+        // The fit is the costly part, so a fault in what follows must not lose it.
+        if let Some(path) = &flags.output {
+            model.save(path)?;
+        }
+
+        let is_plot_due = self.wants_plot() && trained.plot.is_none();
+        let needs_training_rows = flags.predictions.is_some()
+            || is_plot_due && trained.held_out.is_none()
+            || self.data.task == Task::Clustering && self.data.has_targets();
+        let applied = match &self.test {
+            Some(test) => Some(Applied::new(model, test)?),
+            None if needs_training_rows => Some(Applied::to_training(model, &self.data)?),
+            None => None,
+        };
+        if let Some((method, predicted)) = &trained.held_out {
+            let mut section = Report::default();
+            section.data("method", method.as_str());
+            section.add("rows", predicted.values.len());
+            predicted.describe(self.data.task, &mut section);
+            report.section("validation", format!("Validation: {method}"), section);
+        }
+        match (&applied, &self.test) {
+            (Some(applied), Some(_)) => {
+                report.section("test", "Test", applied.describe(model, self.session)?);
+            }
+            // A clustering never sees its targets, so they judge it fairly.
+            (Some(applied), None) if self.data.task == Task::Clustering => {
+                applied.scored.describe(self.data.task, &mut report);
+            }
+            _ => {}
+        }
+
+        flags.plot.write(
+            || match (trained.plot, &self.test, &trained.held_out, &applied) {
+                (Some(svg), ..) => Ok(svg),
+                (_, Some(test), _, Some(applied)) => {
+                    plot::results(model, test, "test", &applied.scored)
+                }
+                (.., Some((method, predicted)), _) => {
+                    plot::results(model, &self.data, method, predicted)
+                }
+                (.., applied) => {
+                    let applied = applied.as_ref().ok_or_else(plot::nothing)?;
+                    plot::results(model, &self.data, "training rows", &applied.scored)
+                }
+            },
+        )?;
+        if let (Some(path), Some(applied)) = (&flags.predictions, &applied) {
+            let has_probabilities = flags.probabilities && !model.outcomes().is_empty();
+            applied.write(path, model, has_probabilities)?;
+        }
+        Ok(report)
+    }
+
+    fn describe_fit(&self, model: &Model, fit_time: Duration) -> Report {
+        let mut report = Report::default();
+        report.add("algorithm", self.algorithm);
+        report.add(
+            "task",
+            self.is_task_inferred.then(|| self.data.task.to_string()),
+        );
+        report.add("rows", self.data.x.len());
+        let features = match model.preprocessing.encoder() {
+            Some(encoder) => Some(encoder.features()),
+            None => self.data.x.matrix().ok().map(|x| x.features()),
+        };
+        report.add("features", features);
+        self.data.describe_omissions(&mut report);
+        report.seconds("read_seconds", self.read_time);
+        report.seconds("fit_seconds", fit_time);
+        describe::convergence(model, &mut report);
+        warn_unless_converged(model, self.session);
+        report
+    }
+}
+
+pub fn warn_unless_converged(model: &Model, session: &Session) {
+    if let Some(fit) = model.report().filter(|fit| !fit.converged()) {
+        session.warn(&format!("the fit did not converge: it {}", fit.stop));
+    }
+}
+
+/// Reads `--test`, whose rows count equally. If its predictions are wanted, it may lack the target.
+fn read_test(
+    flags: &TrainingFlags,
+    path: &Path,
+    training: &Dataset,
+    session: &Session,
+) -> Result<Dataset> {
+    let mut data_flags = flags.data.clone();
+    data_flags.weight = None;
+    let read = |target| data_flags.read_for(path, training.expected(), target);
+    match read(training.origin.target.clone()) {
+        Err(Failure::Other(fault)) if flags.predictions.is_some() && path.is_file() => {
+            let unscored = read(None)?;
+            session.warn(&format!("the test rows are not scored: {fault}"));
+            Ok(unscored)
+        }
+        test => test,
+    }
+}
