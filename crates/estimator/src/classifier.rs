@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use wideberth_vectors::Rows;
 
 use crate::{
-    Accuracy, Classify, Error, IntoSamples, Label, Predict, Result, Samples, Score, Scores, scores,
+    Accuracy, Classify, Data, Encoded, Error, IntoSamples, Label, Predict, Result, Samples, Score,
+    Scores, scores,
 };
 
 /// A fitted function that knows classes only by their positions.
@@ -66,6 +67,20 @@ impl<L: Ord, F: ClassCount> Classifier<L, F> {
             && classes.len() == function.class_count();
         Error::check_saved(sound, "one label for each class, in sorted order")?;
         Ok(Self { classes, function })
+    }
+}
+
+impl<L: Label, F: ClassCount> Classifier<L, F> {
+    /// Fits by `fit(data, classes)`, whose data has only the rows with weight, and as each target
+    /// the position of its class. A class without weight is thus left out.
+    pub fn fit<S: Samples>(
+        data: &Data<'_, S, L>,
+        fit: impl FnOnce(&Data<'_, S, u32>, usize) -> Result<F>,
+    ) -> Result<Self> {
+        let data = data.present()?;
+        let Encoded { classes, codes } = Encoded::classes_of(data.y())?;
+        let function = fit(&data.with_targets(codes)?, classes.len())?;
+        Self::new(classes, function)
     }
 }
 

@@ -83,6 +83,8 @@ impl<'a, S: Samples, Y: Clone> Data<'a, S, Y> {
         if !self.weights().is_some_and(|weights| weights.contains(&0.0)) {
             return Ok(Cow::Borrowed(self));
         }
+        // Later, an error would name a row by its new position.
+        self.x.validate()?;
         let rows = Vec::from_iter((0..self.rows()).filter(|&row| self.weight(row) > 0.0));
         self.select(&rows).map(Cow::Owned)
     }

@@ -121,8 +121,17 @@ impl<K, L, F> Svm<K, Classification<L, F>> {
 }
 
 impl<L: Label> ClassWeight<L> {
+    pub(crate) fn validate(&self) -> Result<()> {
+        if let Self::Given(given) = self {
+            given
+                .iter()
+                .try_for_each(|&(_, factor)| parameter::non_negative("class_weight", factor))?;
+        }
+        Ok(())
+    }
+
     /// The factor of each class, given the total weight of its rows.
-    fn factors(&self, classes: &[L], totals: &[f64]) -> Result<Vec<f64>> {
+    pub(crate) fn factors(&self, classes: &[L], totals: &[f64]) -> Result<Vec<f64>> {
         let Self::Given(given) = self else {
             let share = totals.iter().sum::<f64>()
                 / totals.iter().filter(|&&total| total > 0.0).count() as f64;
@@ -158,11 +167,7 @@ impl<L: Label, F: Sync> Task<L> for Classification<L, F> {
     const BALANCED: bool = true;
 
     fn validate(&self) -> Result<()> {
-        if let ClassWeight::Given(given) = &self.class_weight {
-            given
-                .iter()
-                .try_for_each(|&(_, factor)| parameter::non_negative("class_weight", factor))?;
-        }
+        self.class_weight.validate()?;
         match self.control {
             Control::C(c) => parameter::positive("c", c),
             Control::Nu(nu) => parameter::fraction("nu", nu),

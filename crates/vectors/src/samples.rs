@@ -17,6 +17,11 @@ pub trait Samples: Clone + Send + Sync {
     /// # Panics
     /// If a row is out of range.
     fn select(&self, rows: &[usize]) -> Self;
+
+    /// Fails at the first sample that no estimator can use.
+    fn validate(&self) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 /// A collection that can be read as the samples `S`.

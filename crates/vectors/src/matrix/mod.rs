@@ -206,6 +206,10 @@ impl Samples for MatrixView<'_> {
     fn select(&self, rows: &[usize]) -> Self {
         with_rows!(self, x => x.select(rows).into())
     }
+
+    fn validate(&self) -> Result<(), Error> {
+        self.check_finite()
+    }
 }
 
 impl<'a, T: Float> From<Dense<'a, T>> for MatrixView<'a> {

@@ -1,0 +1,263 @@
+//! Linear support vector machines, in time and memory that follow the non-zeros.
+//!
+//! They minimise ½‖w‖² + C·Σ sᵢ·loss(eᵢ), where sᵢ is the row's weight and eᵢ is the distance of
+//! w·xᵢ + b from the row's zone: 1 and above for the positive class, −1 and below for the rest, and
+//! yᵢ ± ε in regression. The intercept b is not penalised.
+//!
+//! Wide data starts with dual coordinate [`descent`]. Narrow data, and whatever that leaves
+//! unsolved, goes to [`newton`]'s method. Both stop on a duality gap.
+
+mod descent;
+mod design;
+mod hessian;
+mod newton;
+mod problem;
+mod solve;
+
+use std::ops::Deref;
+
+use serde::{Deserialize, Serialize};
+use wideberth_estimator::{
+    Classifier, Context, Data, Encoded, Error, Fit, FittedPlanes, IntoSamples, Label, Predict, R2,
+    Result, Score, parameter,
+};
+use wideberth_vectors::{MatrixView, Rows};
+
+use crate::ClassWeight;
+use problem::Targets;
+use solve::Settings;
+
+/// The penalty for a row at the distance e from its zone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Loss {
+    /// e: the hinge or, in regression, the ε-insensitive loss.
+    Hinge,
+    /// e².
+    SquaredHinge,
+}
+
+/// The parameters of a [`LinearSvc`] or a [`LinearSvr`].
+#[derive(Debug, Clone, PartialEq)]
+pub struct LinearSvm<T> {
+    task: T,
+    settings: Settings,
+}
+
+/// A linear classifier for labels `L`, which sets each class against the rest.
+///
+/// ```
+/// use wideberth_svm::{Fit, LinearSvc, Loss};
+///
+/// let model = LinearSvc::new().loss(Loss::Hinge).c(0.01).fit(&[[1.0], [4.0]], &[1, -1])?;
+/// assert!((model.coefficients()[0][0] + 0.03).abs() < 1e-6);
+/// assert!((model.intercepts()[0] - 0.075).abs() < 1e-6);
+/// # Ok::<(), wideberth_svm::Error>(())
+/// ```
+pub type LinearSvc<L> = LinearSvm<ClassWeight<L>>;
+
+/// Linear support vector regression.
+pub type LinearSvr = LinearSvm<Tube>;
+
+/// The task of a [`LinearSvr`].
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Tube {
+    epsilon: f64,
+}
+
+/// A fitted [`LinearSvc`].
+pub type LinearSvcModel<L> = Classifier<L, FittedPlanes>;
+
+/// A fitted [`LinearSvr`]: one plane, whose methods it offers too.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(try_from = "FittedPlanes")]
+pub struct LinearSvrModel(FittedPlanes);
+
+impl<L> LinearSvc<L> {
+    /// A classifier with the squared hinge.
+    pub fn new() -> Self {
+        Self {
+            task: ClassWeight::Given(Vec::new()),
+            settings: Settings::new(Loss::SquaredHinge),
+        }
+    }
+
+    /// Sets the classes' weights: [`ClassWeight::Balanced`], or pairs such as `[("spam", 5.0)]`.
+    pub fn class_weight(mut self, class_weight: impl Into<ClassWeight<L>>) -> Self {
+        self.task = class_weight.into();
+        self
+    }
+}
+
+impl<L> Default for LinearSvc<L> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl LinearSvr {
+    /// A regressor with the ε-insensitive loss.
+    pub fn new() -> Self {
+        Self {
+            task: Tube { epsilon: 0.0 },
+            settings: Settings::new(Loss::Hinge),
+        }
+    }
+
+    /// Sets the size of the errors that cost nothing. Default: 0.
+    pub fn epsilon(mut self, epsilon: f64) -> Self {
+        self.task.epsilon = epsilon;
+        self
+    }
+}
+
+impl Default for LinearSvr {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> LinearSvm<T> {
+    /// Sets the factor of the loss. Default: 1.
+    pub fn c(mut self, c: f64) -> Self {
+        self.settings.c = c;
+        self
+    }
+
+    /// Sets the loss.
+    pub fn loss(mut self, loss: Loss) -> Self {
+        self.settings.loss = loss;
+        self
+    }
+
+    /// Sets whether there is an intercept. Default: true.
+    pub fn fit_intercept(mut self, fit_intercept: bool) -> Self {
+        self.settings.fit_intercept = fit_intercept;
+        self
+    }
+
+    /// Sets the duality gap, as a share of the objective, at which to stop. Default: 1e-4.
+    pub fn tol(mut self, tol: f64) -> Self {
+        self.settings.tol = tol;
+        self
+    }
+
+    /// Sets the most passes and Newton steps for each plane. Default: 1000.
+    pub fn max_iter(mut self, max_iter: u64) -> Self {
+        self.settings.max_iter = max_iter;
+        self
+    }
+
+    /// Sets the seed of the order in which rows are visited. Default: 0.
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.settings.seed = seed;
+        self
+    }
+}
+
+impl<L: Label> LinearSvc<L> {
+    /// The weight of each row times that of its class.
+    fn row_weights(&self, data: &Data<'_, MatrixView<'_>, L>) -> Result<Vec<f64>> {
+        self.task.validate()?;
+        let Encoded { classes, codes } = Encoded::new(data.y());
+        let rows = || {
+            codes
+                .iter()
+                .enumerate()
+                .map(|(row, &code)| (code as usize, data.weight(row)))
+        };
+        let mut totals = vec![0.0; classes.len()];
+        rows().for_each(|(class, weight)| totals[class] += weight);
+        let factors = self.task.factors(&classes, &totals)?;
+        Ok(rows()
+            .map(|(class, weight)| {
+                if weight > 0.0 {
+                    factors[class] * weight
+                } else {
+                    0.0
+                }
+            })
+            .collect())
+    }
+}
+
+impl<'x, L: Label> Fit<MatrixView<'x>, L> for LinearSvc<L> {
+    type Model = LinearSvcModel<L>;
+
+    fn fit_with(
+        &self,
+        data: &Data<'_, MatrixView<'x>, L>,
+        context: &Context,
+    ) -> Result<Self::Model> {
+        let weights = self.row_weights(data)?;
+        let data = Data::new(data.x(), data.y())?.weighted(&weights)?;
+        Classifier::fit(&data, |data, classes| {
+            let positives = FittedPlanes::positive_classes(classes);
+            let targets =
+                Vec::from_iter(positives.map(|class| Targets::Class(data.y(), class as u32)));
+            let (planes, report) =
+                self.settings
+                    .solve(data.x(), data.weights(), &targets, context)?;
+            Ok(FittedPlanes::new(planes, classes, report))
+        })
+    }
+}
+
+impl<'x> Fit<MatrixView<'x>, f64> for LinearSvr {
+    type Model = LinearSvrModel;
+
+    fn fit_with(
+        &self,
+        data: &Data<'_, MatrixView<'x>, f64>,
+        context: &Context,
+    ) -> Result<Self::Model> {
+        parameter::non_negative("epsilon", self.task.epsilon)?;
+        Error::check_finite(data.y(), "target")?;
+        let data = data.present()?;
+        // The intercept takes any offset of the targets, so that it costs no digits.
+        let mut y = data.y().to_vec();
+        let median = *y.select_nth_unstable_by(data.rows() / 2, f64::total_cmp).1;
+        let offset = if self.settings.fit_intercept {
+            median
+        } else {
+            0.0
+        };
+        let targets = [Targets::Numbers {
+            y: data.y(),
+            offset,
+            epsilon: self.task.epsilon,
+        }];
+        let (planes, report) = self
+            .settings
+            .solve(data.x(), data.weights(), &targets, context)?;
+        Ok(LinearSvrModel(FittedPlanes::new(planes, 1, report)))
+    }
+}
+
+impl TryFrom<FittedPlanes> for LinearSvrModel {
+    type Error = Error;
+
+    fn try_from(planes: FittedPlanes) -> Result<Self> {
+        Error::check_saved(planes.intercepts().len() == 1, "exactly one plane")?;
+        Ok(Self(planes))
+    }
+}
+
+impl Deref for LinearSvrModel {
+    type Target = FittedPlanes;
+
+    fn deref(&self) -> &FittedPlanes {
+        &self.0
+    }
+}
+
+impl<'x> Predict<MatrixView<'x>> for LinearSvrModel {
+    type Output = f64;
+
+    fn predict(&self, x: impl IntoSamples<MatrixView<'x>>) -> Result<Vec<f64>> {
+        Ok(self.decision_values(x)?.rows().map(|row| row[0]).collect())
+    }
+}
+
+impl Score for LinearSvrModel {
+    type Scorer = R2;
+}
