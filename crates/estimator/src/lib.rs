@@ -17,6 +17,7 @@ pub mod parameter;
 mod predict;
 mod random;
 mod report;
+pub mod rescaled;
 pub mod score;
 pub mod scores;
 mod slots;

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
     Accuracy, Classify, Error, IntoSamples, Label, Predict, Result, Samples, Score, Scores,
+    scores::first_maximum,
 };
 
 use crate::coefficients::pairs;
@@ -76,16 +77,6 @@ fn certain_winner(classes: usize, values: &[f64], error: &dyn Fn(usize) -> f64) 
             && certain[class] + open[class] + usize::from(class < winner) > certain[winner]
     };
     (!(0..classes).any(could_win)).then_some(winner)
-}
-
-fn first_maximum<T: PartialOrd>(values: &[T]) -> usize {
-    (1..values.len()).fold(0, |best, class| {
-        if values[class] > values[best] {
-            class
-        } else {
-            best
-        }
-    })
 }
 
 /// For two classes, −f and f. For more, each class's votes, with fractions that put the winner

@@ -8,10 +8,11 @@ use wideberth_estimator::{Context, Result, Stop};
 use wideberth_vectors::{Row, Rows, products::add_scaled, slices::dot, vectorized};
 
 use super::Loss;
-use super::design::VALUES_PER_TASK;
 use super::hessian::Hessian;
 use super::problem::{Problem, Solution, Targets, Term, overflow};
 
+/// The number of values that is worth handing to another thread.
+const VALUES_PER_TASK: usize = 1 << 17;
 /// The factor by which each move of the multipliers narrows the band.
 const NARROWING: f64 = 0.3;
 /// The multipliers move once a step gains less than this share of the rows' gaps.

@@ -3,13 +3,13 @@
 use std::array;
 
 use wideberth_estimator::{
-    Context, FitReport, Hyperplanes, Result, Slots, Stop, parameter,
+    Context, FitReport, Hyperplanes, Result, Slots, Stop, parameter, rescaled::Rescaled,
 };
 use wideberth_vectors::{MatrixView, Row, Rows, slices::dot};
 
 use super::hessian::{DIRECT_COLUMNS, Hessian};
 use super::problem::{Cost, Problem, Solution, Targets};
-use super::{Loss, descent::descend, design::Design, newton::refine};
+use super::{Loss, descent::descend, design::centred, newton::refine};
 
 /// The most planes that descend together.
 const LANES: usize = 8;
@@ -49,10 +49,10 @@ impl Settings {
         parameter::positive("max_iter", self.max_iter as f64)?;
         context.check()?;
         let slots = Slots::of(x);
-        let (design, centre) = Design::new(&slots.view(x)?, self.fit_intercept)?;
+        let (design, centre) = centred(&slots.view(x)?, self.fit_intercept)?;
         let solutions = match &design {
-            Design::Dense(x) => Problem::new(x, weights, self).solve(targets, context)?,
-            Design::Sparse(x) => Problem::new(x, weights, self).solve(targets, context)?,
+            Rescaled::Dense(x) => Problem::new(x, weights, self).solve(targets, context)?,
+            Rescaled::Sparse(x) => Problem::new(x, weights, self).solve(targets, context)?,
         };
         let later = solutions[1..].iter().map(|solution| solution.report);
         let report = later.fold(solutions[0].report, FitReport::merge);

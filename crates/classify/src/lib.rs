@@ -1,0 +1,42 @@
+//! The classic classifiers that need no kernel, tree or network.
+//!
+//! | Method | Parameters |
+//! |---|---|
+//! | k nearest neighbours | [`KNeighborsClassifier`], [`KNeighborsRegressor`] |
+//! | naive Bayes | [`GaussianNb`], [`MultinomialNb`], [`BernoulliNb`] |
+//! | discriminant analysis | [`Lda`], [`Qda`] |
+//! | learning vector quantisation | [`Lvq1`], [`Glvq`] |
+//!
+//! ```
+//! use wideberth_classify::{Classify, Fit, KNeighborsClassifier, Lda, Predict};
+//!
+//! let model = Lda::new().fit(&[[0.0], [2.0], [4.0], [6.0]], &["low", "low", "high", "high"])?;
+//! assert_eq!(model.probabilities(&[[3.0]])?[0], [0.5, 0.5]);
+//!
+//! let by_length = |a: &&str, b: &&str| a.len().abs_diff(b.len()) as f64;
+//! let model = KNeighborsClassifier::new(1).metric(by_length).fit(&["ox", "elephant"], &[1, 2])?;
+//! assert_eq!(model.predict_one(&"cat")?, 1);
+//! # Ok::<(), wideberth_classify::Error>(())
+//! ```
+
+mod counts_nb;
+mod covariance;
+mod gaussian_nb;
+mod knn;
+mod lda;
+mod lvq;
+mod moments;
+mod qda;
+
+pub use counts_nb::{BernoulliNb, CountsNbModel, Likelihoods, MultinomialNb};
+pub use covariance::Shrinkage;
+pub use gaussian_nb::{GaussianNb, GaussianNbModel, Normals};
+pub use knn::{
+    KNeighbors, KNeighborsClassifier, KNeighborsClassifierModel, KNeighborsRegressor,
+    KNeighborsRegressorModel, Mean, Neighborhoods, Vote, Weighting,
+};
+pub use lda::{Discriminants, Lda, LdaModel, Projection};
+pub use lvq::{Glvq, Lvq1, LvqModel, Prototypes};
+pub use qda::{Ellipsoids, Qda, QdaModel};
+pub use wideberth_estimator::{Classify, Context, Data, Error, Fit, Predict, Result, Score};
+pub use wideberth_neighbors::Distance;

@@ -1,0 +1,123 @@
+//! A solver's own copy of a matrix, with each column shifted and scaled.
+
+use rayon::prelude::*;
+use wideberth_vectors::{Csr, Dense, Float, MatrixView, Row, Rows, pages, vectorized, with_rows};
+
+use crate::{Result, Samples};
+
+/// The values (xⱼ − centreⱼ)·factorⱼ, formed in `f64` and stored as `T`.
+#[derive(Debug, Clone)]
+pub enum Rescaled<'x, T> {
+    /// With every value stored.
+    Dense(Dense<'x, T>),
+    /// With the entries of the original, and all of each column whose centre is not 0.
+    Sparse(Csr<'x, T>),
+}
+
+impl<T: Float> Rescaled<'_, T> {
+    /// Rescales `x`, which must have no more columns than there are centres and factors.
+    pub fn new(
+        x: &MatrixView<'_>,
+        centres: &[f64],
+        factors: &[f64],
+        is_dense: bool,
+    ) -> Result<Self> {
+        Ok(match is_dense {
+            true => Self::Dense(dense(x, centres, factors)?),
+            false => Self::Sparse(with_rows!(x, x => sparse(x, centres, factors))?),
+        })
+    }
+}
+
+impl<'x, T: Float> From<Rescaled<'x, T>> for MatrixView<'x> {
+    fn from(rescaled: Rescaled<'x, T>) -> Self {
+        match rescaled {
+            Rescaled::Dense(x) => x.into(),
+            Rescaled::Sparse(x) => x.into(),
+        }
+    }
+}
+
+/// Whether `x` stores so many values that arithmetic on it is faster with its zeros.
+pub fn is_nearly_dense(x: &MatrixView<'_>) -> bool {
+    3 * x.stored_values() >= x.len() * x.columns()
+}
+
+/// Writes (xⱼ − centreⱼ)·factorⱼ for all columns of one row of `x`.
+pub fn rescale_row<T: Float>(
+    x: &MatrixView<'_>,
+    row: usize,
+    centres: &[f64],
+    factors: &[f64],
+    out: &mut [T],
+) {
+    #[inline(always)]
+    fn write<T: Float>(
+        values: impl Iterator<Item = f64>,
+        centres: &[f64],
+        factors: &[f64],
+        out: &mut [T],
+    ) {
+        for (((out, centre), factor), value) in out.iter_mut().zip(centres).zip(factors).zip(values)
+        {
+            *out = T::from_f64((value - centre) * factor);
+        }
+    }
+    match x {
+        MatrixView::DenseF32(x) => {
+            vectorized!(_ => write(x[row].iter().map(|&value| value.into()), centres, factors, out))
+        }
+        MatrixView::DenseF64(x) => {
+            vectorized!(_ => write(x[row].iter().copied(), centres, factors, out))
+        }
+        _ => {
+            write(std::iter::repeat(0.0), centres, factors, out);
+            with_rows!(x, x => for (column, value) in x.row(row).entries() {
+                out[column] = T::from_f64((value - centres[column]) * factors[column]);
+            });
+        }
+    }
+}
+
+fn dense<T: Float>(
+    x: &MatrixView<'_>,
+    centres: &[f64],
+    factors: &[f64],
+) -> Result<Dense<'static, T>> {
+    let mut values = pages::zeros(x.len() * centres.len());
+    let rows = values.par_chunks_mut(centres.len().max(1)).enumerate();
+    rows.with_min_len(x.rows_per_task())
+        .for_each(|(row, out)| rescale_row(x, row, centres, factors, out));
+    Ok(Dense::new(x.len(), centres.len(), values)?)
+}
+
+fn sparse<T: Float>(x: &impl Rows, centres: &[f64], factors: &[f64]) -> Result<Csr<'static, T>> {
+    let shifted = Vec::from_iter((0..centres.len()).filter(|&column| centres[column] != 0.0));
+    let most = x.rows().map(|row| row.values().len() + shifted.len()).sum();
+    let (mut offsets, mut indices, mut values) = (vec![0], vec![0; most], pages::zeros(most));
+    let mut len = 0;
+    for row in x.rows() {
+        let mut push = |column: usize, value: f64| {
+            indices[len] = column as u32;
+            values[len] = T::from_f64((value - centres[column]) * factors[column]);
+            len += 1;
+        };
+        let mut awaited = &shifted[..];
+        for (column, value) in row.entries() {
+            while let [next, later @ ..] = awaited
+                && *next <= column
+            {
+                if *next < column {
+                    push(*next, 0.0);
+                }
+                awaited = later;
+            }
+            push(column, value);
+        }
+        awaited.iter().for_each(|&column| push(column, 0.0));
+        offsets.push(len);
+    }
+    indices.truncate(len);
+    values.truncate(len);
+    Ok(Csr::new(centres.len(), offsets, indices, values)?)
+}
