@@ -262,12 +262,16 @@ fn by_point(mut steps: Vec<(usize, f64)>) -> Vec<(usize, f64)> {
 }
 
 fn subtract(variables: &mut [Variable], slots: &[usize], sums: &[f64]) -> Result<()> {
-    if first_non_finite(sums).is_some() {
-        return Err(Error::Data("the gradient is not finite: the matrix holds NaN or infinity, or its entries times the bounds overflow".into()));
-    }
+    check_finite(sums)?;
     variables
         .iter_mut()
         .zip(slots)
         .for_each(|(variable, &slot)| variable.score -= sums[slot]);
     Ok(())
+}
+
+/// Fails if any of the numbers that the solver has met is NaN or infinite.
+pub(crate) fn check_finite<T: Float>(values: &[T]) -> Result<()> {
+    let problem = "a value is not finite: the kernel gives NaN or infinity, or its values times C overflow; scale the data or lower C";
+    first_non_finite(values).map_or(Ok(()), |_| Err(Error::Data(problem.into())))
 }

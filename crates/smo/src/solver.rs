@@ -5,7 +5,7 @@ use std::sync::Arc;
 use wideberth_estimator::{Context, Error, Result, Stop};
 use wideberth_vectors::Float;
 
-use crate::active::ActiveSet;
+use crate::active::{ActiveSet, check_finite};
 use crate::block::{Block, Goal};
 use crate::rows::Rows;
 use crate::variables::{self, Extremes};
@@ -156,21 +156,16 @@ impl Run<'_> {
 
             let is_done = gap <= target || stalled || self.iterations >= limit;
             if is_done && active.is_complete() {
-                let stop = match gap <= options.tolerance
-                    && (error <= options.tolerance / 2.0 || gap == 0.0 && T::BITS == 64)
-                {
+                let stop = match gap <= options.tolerance && error <= options.tolerance / 2.0 {
                     true => Stop::Converged,
                     false if self.iterations >= limit => Stop::IterationLimit,
                     false => Stop::Precision,
                 };
                 active.variables.sort_by_key(|variable| variable.id);
-                return Ok(variables::solution(
-                    problem,
-                    &active.variables,
-                    stop,
-                    self.iterations,
-                    error,
-                ));
+                let solution =
+                    variables::solution(problem, &active.variables, stop, self.iterations, error);
+                check_finite(&[solution.report.objective, gap, solution.bias])?;
+                return Ok(solution);
             }
             let is_due = options.shrinking && schedule.rows >= active.limits().shrinking_interval;
             if is_done
@@ -207,6 +202,9 @@ impl Run<'_> {
             working_set.adapt(&active.variables, steps);
             self.iterations += steps;
             stalled = changed == 0;
+            if stalled {
+                check_finite(active.kernel(&block))?;
+            }
             schedule.rows += changed.max(steps as usize / 4);
             schedule.work +=
                 changed * active.variables.len() + 4 * steps as usize * block.places.len();

@@ -261,7 +261,15 @@ pub(crate) fn filled_start(signs: &[f64], upper: &[f64], sum: f64) -> Vec<f64> {
     let mut left = [sum; 2];
     let take = |(sign, upper): (&f64, &f64)| {
         let left = &mut left[usize::from(*sign > 0.0)];
-        let taken = upper.min(*left);
+        // A remainder that is only rounding would be a free variable, and so decide the bias.
+        let dust = 1e-12 * sum;
+        let taken = if *left <= dust {
+            0.0
+        } else if *left < upper - dust {
+            *left
+        } else {
+            *upper
+        };
         *left -= taken;
         taken
     };

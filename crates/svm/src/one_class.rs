@@ -100,11 +100,7 @@ impl Task<()> for Novelty {
 
 fn solve(dual: &mut Dual<'_>, nu: f64, weights: &[f64], options: &Options) -> Result<Function> {
     let (signs, upper) = (vec![1.0; weights.len()], weights.to_vec());
-    let start = if nu < 1.0 {
-        filled_start(&signs, &upper, nu * weights.iter().sum::<f64>())
-    } else {
-        upper.clone()
-    };
+    let start = filled_start(&signs, &upper, nu * weights.iter().sum::<f64>());
     let mut problem = Problem {
         linear: vec![0.0; weights.len()],
         signs,

@@ -1,9 +1,11 @@
 //! The vectors, matrices and their arithmetic, held against naive versions.
 
+mod exp;
 mod interop;
 mod matrix;
 mod measures;
 mod products;
+mod tiles;
 mod vectors;
 
 use proptest::{
