@@ -6,6 +6,9 @@ use wideberth_vectors::{Float, simd::Aligned};
 
 pub(crate) type Row<T> = Arc<Aligned<T>>;
 
+/// A row and the time of its last use.
+type Slot<T> = Option<(Row<T>, u64)>;
+
 /// Which columns a cached row has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Span {
@@ -14,8 +17,8 @@ pub(crate) enum Span {
 }
 
 pub(crate) struct Cache<T> {
-    /// For each span and point, the row and the time of its last use.
-    rows: [Vec<Option<(Row<T>, u64)>>; 2],
+    /// One slot for each span and point.
+    rows: [Vec<Slot<T>>; 2],
     clock: u64,
     bytes: usize,
     pub capacity: usize,
