@@ -1,4 +1,4 @@
-//! Scores for classification, retrieval and regression.
+//! Scores for classification, retrieval, regression and clustering.
 //!
 //! Each function takes the truth first and the optional weights last. Weight 2 counts like a
 //! repeated row, and 0 like an absent one. Labels are of any ordered type. The types in [`scorer`]
@@ -14,6 +14,7 @@
 //! # Ok::<(), wideberth_metrics::Error>(())
 //! ```
 
+mod agreement;
 mod confusion;
 mod curves;
 mod grid;
@@ -24,8 +25,10 @@ mod regression;
 mod report;
 mod retrieval;
 pub mod scorer;
+mod silhouette;
 mod threads;
 
+pub use agreement::{adjusted_rand_index, normalized_mutual_information};
 pub use confusion::ConfusionMatrix;
 pub use curves::{
     PrecisionRecallPoint, RocPoint, average_precision, precision_recall_curve, roc_auc,
@@ -35,6 +38,7 @@ pub use probability::{binary_log_loss, log_loss};
 pub use regression::{mae, mse, rmse};
 pub use report::{Average, Report, Tally, balanced_accuracy, f_score, f1, precision, recall};
 pub use retrieval::{ndcg, precision_at_k};
+pub use silhouette::{silhouette, silhouettes, silhouettes_by};
 pub use wideberth_estimator::{
     Error, Result,
     score::{accuracy, r2},

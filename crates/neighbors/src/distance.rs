@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Error, Result};
 use wideberth_vectors::{
-    Csr, Dense, Float, Matrix, MatrixView, Row, Rows, Samples, vectorized, with_rows,
+    Csr, Dense, Matrix, MatrixView, Row, Rows, Samples, power_of_two, with_rows,
 };
 
 use crate::Norm;
@@ -77,23 +77,7 @@ impl FromStr for Distance {
 /// The largest absolute value in `x`. It fails at the first value that is NaN, infinite or larger
 /// than `limit`.
 pub fn magnitude(x: &MatrixView<'_>, limit: f64) -> Result<f64> {
-    // As integers, the bits of NaN exceed those of every number.
-    #[inline(always)]
-    fn largest_bits(x: &impl Rows, rows: std::ops::Range<usize>) -> u64 {
-        let mut largest = 0;
-        for row in rows {
-            for value in x.row(row).values() {
-                largest = largest.max(value.to_f64().abs().to_bits());
-            }
-        }
-        largest
-    }
-    let step = x.rows_per_task();
-    let tasks = (0..x.len()).into_par_iter().step_by(step).map(|first| {
-        let rows = first..x.len().min(first + step);
-        vectorized!(_ => with_rows!(x, x => largest_bits(x, rows)))
-    });
-    let largest = f64::from_bits(tasks.max().unwrap_or(0));
+    let largest = x.magnitude();
     if largest <= limit {
         return Ok(largest);
     }
@@ -105,12 +89,6 @@ pub fn magnitude(x: &MatrixView<'_>, limit: f64) -> Result<f64> {
     Err(Error::Data(format!(
         "row {row}, column {column}: {value:e} is so large that distances would overflow; rescale the data"
     )))
-}
-
-/// The largest power of two that is no larger than `value`.
-pub(crate) fn power_of_two(value: f64) -> f64 {
-    const EXPONENT: u64 = 0x7ff << 52;
-    f64::from_bits(value.clamp(1e-300, 1e300).to_bits() & EXPONENT)
 }
 
 /// Converts between a distance and a norm of the difference of embedded rows.

@@ -173,6 +173,14 @@ impl Pairs for MatrixPairs<'_> {
         fits.then(|| self.index.tree()).flatten()
     }
 
+    fn euclidean_points(&self) -> Option<&Matrix> {
+        (self.index.distance() == Distance::Euclidean).then_some(&self.index.points)
+    }
+
+    fn originals(&self) -> Vec<usize> {
+        self.index.embedded.originals()
+    }
+
     fn plan<'a>(&'a self, queries: usize, among: Option<&'a [usize]>) -> Plan<'a> {
         let index = self.index;
         if among.is_none()

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 use wideberth_estimator::{Context, Result};
+use wideberth_vectors::Matrix;
 
 use crate::{KdTree, Neighbor, Sink, sink::offer};
 
@@ -19,6 +20,16 @@ pub trait Pairs: Sync {
     /// The tree over the points, if searches use one.
     fn tree(&self) -> Option<&KdTree> {
         None
+    }
+
+    /// The points, if they are rows at Euclidean distances.
+    fn euclidean_points(&self) -> Option<&Matrix> {
+        None
+    }
+
+    /// For each point, the first that is known to equal it.
+    fn originals(&self) -> Vec<usize> {
+        (0..self.points()).collect()
     }
 
     /// The best way to search `among` the points, or among all, for a number of `queries`.

@@ -5,9 +5,7 @@
 //! γd² + 4γ‖a‖²: a relative part, and a *slack* that depends on one row alone.
 
 use wideberth_vectors::tiles::{Layout, Measure, Prepared};
-use wideberth_vectors::{MatrixView, Row, Rows, with_rows};
-
-use crate::distance::power_of_two;
+use wideberth_vectors::{MatrixView, Row, Rows, power_of_two, with_rows};
 
 /// More than all that a sum can lose to underflow.
 const UNDERFLOW: f64 = 1e-34;
@@ -34,8 +32,19 @@ impl Screen {
             rows: Prepared::new(&layout, x),
             layout,
             scale,
-            relative: (terms + 8) as f64 * f64::from(f32::EPSILON),
+            relative: Self::relative_error(terms),
         }
+    }
+
+    /// γ for any distance that is expanded into this many products in single precision.
+    pub fn relative_error(terms: usize) -> f64 {
+        (terms + 8) as f64 * f64::from(f32::EPSILON)
+    }
+
+    /// The slack that goes with γ for a row of this squared norm.
+    #[inline]
+    pub fn slack_of(relative: f64, squared_norm: f64) -> f64 {
+        4.0 * relative * squared_norm + UNDERFLOW
     }
 
     /// The prepared rows.
@@ -61,7 +70,7 @@ impl Screen {
     /// The part of the error that is the same for all distances from `row` of `rows`.
     #[inline]
     pub fn slack(&self, rows: &Prepared<f32>, row: usize) -> f64 {
-        4.0 * self.relative * rows.squared_norm(row) + UNDERFLOW
+        Self::slack_of(self.relative, rows.squared_norm(row))
     }
 
     /// A tile's value exceeds this only if the unscaled d² exceeds `limit`.

@@ -81,6 +81,25 @@ pub fn exp2_each<T: Float, S: Simd, const N: usize>(
     x
 }
 
+/// log₂ x for a positive x that is neither subnormal nor in the top octave of `T`.
+#[inline(always)]
+pub fn log2<T: Float, S: Simd>(_: S, x: Lanes<T, S>) -> Lanes<T, S> {
+    let biased = (x * T::from_f64(std::f64::consts::SQRT_2)).to_bits() >> T::FRACTION_BITS;
+    let power = Lanes::<T, S>::from_bits(biased << T::FRACTION_BITS);
+    // An integer in the lowest bits of this number is added to it.
+    let carrier = (1_u64 << T::FRACTION_BITS) as f64;
+    let zero = x * T::ZERO;
+    let exponent = Lanes::<T, S>::from_bits(biased | (zero + T::from_f64(carrier)).to_bits())
+        - T::from_f64(carrier + exponent_bias::<T>());
+    // ln(x / power) = 2·atanh(s), with |s| < 0.172.
+    let s = (x - power) / (x + power);
+    let mut series = zero;
+    for term in (0..if T::BITS == 32 { 5 } else { 10 }).rev() {
+        series = series.mul_add(s * s, T::from_f64(2.0 * LOG2_E / f64::from(2 * term + 1)));
+    }
+    series.mul_add(s, exponent)
+}
+
 /// The hyperbolic tangent.
 #[inline(always)]
 pub fn tanh<T: Float, S: Simd>(simd: S, x: Lanes<T, S>) -> Lanes<T, S> {

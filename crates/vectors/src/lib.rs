@@ -30,6 +30,6 @@ mod vector;
 pub use convert::AsRow;
 pub use error::Error;
 pub use float::Float;
-pub use matrix::{Csr, Dense, MAX_COLUMNS, Matrix, MatrixView, Row, Rows, SparseRow};
+pub use matrix::{Csr, Dense, MAX_COLUMNS, Matrix, MatrixView, Row, Rows, SparseRow, power_of_two};
 pub use samples::{IntoSample, IntoSamples, Samples, Selection, Slice};
 pub use vector::{DenseVector, SparseVector, VectorView};

@@ -26,19 +26,34 @@ impl KdTree {
         })
     }
 
-    /// For each `chosen` point of the leaf `a`, marks the points of the leaf `b` within `limit`.
-    pub fn adjacency(&self, a: Node, chosen: u32, b: Node, limit: f64) -> [u32; LEAF] {
+    /// Calls `visit(lane, near)` for the `chosen` points of the leaf `a`, where `near` marks the
+    /// points of the leaf `b` within `limit`. It may skip those that have none.
+    pub fn adjacent(
+        &self,
+        a: Node,
+        chosen: u32,
+        b: Node,
+        limit: f64,
+        mut visit: impl FnMut(usize, u32),
+    ) {
         let mut masks = [0; LEAF];
+        super::lanes(self.adjacency(a, chosen, b, limit, &mut masks))
+            .for_each(|lane| visit(lane, masks[lane]));
+    }
+
+    /// Writes the masks of the points that are near the box of `b`, and marks those points.
+    fn adjacency(&self, a: Node, chosen: u32, b: Node, limit: f64, masks: &mut [u32; LEAF]) -> u32 {
         vectorized!(simd => {
             let sides = self.bounds(b).iter().copied();
             let gaps = self.norms(a.leaf, sides, |value, side| separation(side, [value; 2]));
-            for lane in super::lanes(chosen & within(simd, &gaps, limit)) {
+            let near = chosen & within(simd, &gaps, limit);
+            for lane in super::lanes(near) {
                 let point = self.leaf(a.leaf).iter().map(|column| column[lane]);
                 let norms = self.norms(b.leaf, point, |value, other| value - other);
                 masks[lane] = within(simd, &norms, limit) & self.occupied(b.leaf);
             }
-        });
-        masks
+            near
+        })
     }
 
     /// For each point of `leaf`, the norm of its differences from one `other` in each column.

@@ -3,6 +3,8 @@
 mod buffer;
 mod csr;
 mod dense;
+mod magnitude;
+mod originals;
 mod row;
 
 use rayon::prelude::*;
@@ -11,6 +13,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use csr::check_sizes;
 pub use csr::{Csr, MAX_COLUMNS};
 pub use dense::Dense;
+pub use magnitude::power_of_two;
 pub use row::{Row, SparseRow};
 
 use crate::{Error, Float, Samples, Selection, slices};

@@ -30,6 +30,7 @@
 mod combine;
 mod curve;
 mod dense;
+mod distances;
 mod finish;
 mod layout;
 mod listed;
@@ -39,6 +40,7 @@ mod sheet;
 
 pub use combine::{add_dots, add_weighted_rows};
 pub use curve::Curve;
+pub use distances::Distances;
 pub use layout::{Layout, Measure};
 pub use prepared::Prepared;
 pub use sheet::Sheet;

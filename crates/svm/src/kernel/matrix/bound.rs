@@ -51,7 +51,7 @@ impl Bound<MatrixBasis> for BoundRows<'_> {
     }
 
     fn originals(&self) -> Vec<usize> {
-        statistics::originals(self.x)
+        self.x.originals()
     }
 
     fn basis(&self, rows: &[usize], coefficients: &mut Coefficients) -> Result<MatrixBasis> {

@@ -47,27 +47,3 @@ fn row_sum<T: Float>(values: &[T], features: f64, term: impl Fn(f64) -> f64) -> 
     let zeros = features - values.len() as f64;
     sums.iter().sum::<f64>() + if zeros > 0.0 { zeros * term(0.0) } else { 0.0 }
 }
-
-/// For each row, the first row that equals it.
-pub(super) fn originals(x: &MatrixView<'_>) -> Vec<usize> {
-    let rows = (0..x.len()).into_par_iter().with_min_len(x.rows_per_task());
-    let mut hashed: Vec<_> = with_rows!(x, x => rows.map(|row| (hash(x.row(row)), row)).collect());
-    hashed.sort_unstable();
-    let mut originals = vec![0; x.len()];
-    for equal in hashed.chunk_by(|a, b| a.0 == b.0 && with_rows!(x, x => x.row(a.1) == x.row(b.1)))
-    {
-        equal
-            .iter()
-            .for_each(|&(_, row)| originals[row] = equal[0].1);
-    }
-    originals
-}
-
-/// A sum of independent terms, which a processor overlaps where a chained hash would wait.
-fn hash(row: impl Row) -> u64 {
-    row.entries().fold(0, |hash: u64, (column, value)| {
-        let place = (column as u64 + 1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        let product = u128::from(value.to_bits() ^ 0x2545_f491_4f6c_dd1d) * u128::from(place);
-        hash.wrapping_add(product as u64 ^ (product >> 64) as u64)
-    })
-}

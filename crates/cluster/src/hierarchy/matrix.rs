@@ -1,0 +1,237 @@
+//! Linkages that need the distance of every pair, by Müllner's generic algorithm (2011).
+//!
+//! Each cluster keeps its distances to the later ones, and a lower bound on the least of them. The
+//! least bound is checked, and if it is attained, that pair merges. Only the update by Lance and
+//! Williams's formula walks down columns, and that is shared among threads.
+
+use rayon::prelude::*;
+use wideberth_estimator::{Context, Result};
+use wideberth_neighbors::Pairs;
+use wideberth_vectors::tiles::Distances;
+use wideberth_vectors::{pages, vectorized};
+
+use super::{Link, Linkage};
+use crate::memory;
+
+/// The number of lines that one task fills.
+const BAND: usize = 192;
+/// The number of lines that are worth updating on another thread.
+const LINES_PER_TASK: usize = 1024;
+
+/// The distances from the cluster at `position` to those at every later position.
+struct Line<'a> {
+    position: usize,
+    values: &'a mut [f64],
+}
+
+impl Line<'_> {
+    #[inline(always)]
+    fn to(&mut self, later: usize) -> &mut f64 {
+        &mut self.values[later - self.position - 1]
+    }
+}
+
+/// d(A ∪ B, X) from d(A, X) and d(B, X).
+#[derive(Clone, Copy)]
+struct Update {
+    linkage: Linkage,
+    /// The weight of B.
+    share: f64,
+    /// d(A, B).
+    apart: f64,
+}
+
+impl Update {
+    #[inline(always)]
+    fn of(self, a: f64, b: f64) -> f64 {
+        let mean = a + self.share * (b - a);
+        match self.linkage {
+            Linkage::Complete => a.max(b),
+            // These two work on squared distances.
+            Linkage::Centroid | Linkage::Median => {
+                (mean - self.share * (1.0 - self.share) * self.apart).max(0.0)
+            }
+            _ => mean,
+        }
+    }
+}
+
+pub(super) fn links(pairs: &dyn Pairs, linkage: Linkage, context: &Context) -> Result<Vec<Link>> {
+    let rows = pairs.points();
+    let what = format!("the distances that {linkage} linkage needs among {rows} rows");
+    memory::check(
+        rows as f64 * rows as f64 / 2.0,
+        &what,
+        "use ward or single linkage, or fewer rows",
+    )?;
+    let mut storage = pages::zeros(rows * (rows - 1) / 2);
+    let mut rest = &mut storage[..];
+    let line = |position| Line {
+        position,
+        values: rest
+            .split_off_mut(..rows - 1 - position)
+            .unwrap_or_default(),
+    };
+    let mut lines: Vec<_> = (0..rows).map(line).collect();
+    let unit = fill(pairs, linkage.can_invert(), &mut lines, context)?;
+
+    // Adding these hides the clusters that are gone.
+    let (mut masks, mut sizes) = (vec![0.0; rows], vec![1.0; rows]);
+    let nearest_later = |line: &Line<'_>, masks: &[f64]| {
+        let (at, distance) = least(line.values, &masks[line.position + 1..]);
+        (line.position + 1 + at, distance)
+    };
+    let (mut nearest, mut bounds): (Vec<_>, Vec<_>) = lines
+        .par_iter()
+        .map(|line| nearest_later(line, &masks))
+        .unzip();
+
+    let mut links = Vec::with_capacity(rows);
+    while lines.len() > 1 {
+        let (a, apart) = least(&bounds, &masks);
+        let (b, line_a) = (nearest[a], lines.partition_point(|line| line.position < a));
+        if masks[b] > 0.0 || *lines[line_a].to(b) != apart {
+            (nearest[a], bounds[a]) = nearest_later(&lines[line_a], &masks);
+            continue;
+        }
+        if links.len() % 64 == 0 {
+            context.report("merges", 1.0 - (lines.len() as f64 / rows as f64).powi(2));
+            context.check()?;
+        }
+        links.push(Link {
+            rows: [a, b],
+            height: unit
+                * if linkage.can_invert() {
+                    apart.sqrt()
+                } else {
+                    apart
+                },
+        });
+        let share = match linkage {
+            Linkage::Weighted | Linkage::Median => 0.5,
+            _ => sizes[b] / (sizes[a] + sizes[b]),
+        };
+        (sizes[a], masks[b]) = (sizes[a] + sizes[b], f64::INFINITY);
+        let line_b = lines.remove(lines.partition_point(|line| line.position < b));
+        for (position, distance) in merge(
+            &mut lines,
+            line_a,
+            &line_b,
+            Update {
+                linkage,
+                share,
+                apart,
+            },
+            &bounds,
+        ) {
+            (nearest[position], bounds[position]) = (a, distance);
+        }
+        (nearest[a], bounds[a]) = nearest_later(&lines[line_a], &masks);
+    }
+    Ok(links)
+}
+
+/// Makes `lines[at]` the union of itself and `gone`. Returns the earlier clusters that are now
+/// nearer to it than their bounds, with their distances.
+fn merge(
+    lines: &mut [Line<'_>],
+    at: usize,
+    gone: &Line<'_>,
+    update: Update,
+    bounds: &[f64],
+) -> Vec<(usize, f64)> {
+    let (earlier, [kept, later @ ..]) = lines.split_at_mut(at) else {
+        return Vec::new();
+    };
+    let (a, b) = (kept.position, gone.position);
+    let between = later.partition_point(|line| line.position < b);
+    let update_earlier = |lines: &mut [Line<'_>]| {
+        let mut nearer = Vec::new();
+        for line in lines {
+            let distance = update.of(*line.to(a), *line.to(b));
+            *line.to(a) = distance;
+            if distance < bounds[line.position] {
+                nearer.push((line.position, distance));
+            }
+        }
+        nearer
+    };
+    let mut update_own = || {
+        for line in &mut later[..between] {
+            let own = kept.to(line.position);
+            *own = update.of(*own, *line.to(b));
+        }
+        vectorized!(_ => for (own, &other) in kept.values[b - a..].iter_mut().zip(&*gone.values) {
+            *own = update.of(*own, other);
+        });
+    };
+    if at < LINES_PER_TASK {
+        update_own();
+        return update_earlier(earlier);
+    }
+    rayon::join(update_own, || {
+        earlier
+            .par_chunks_mut(LINES_PER_TASK)
+            .flat_map_iter(update_earlier)
+            .collect()
+    })
+    .1
+}
+
+/// The first position at which `values + masks` is least, and that sum.
+fn least(values: &[f64], masks: &[f64]) -> (usize, f64) {
+    const PIECE: usize = 256;
+    vectorized!(_ => {
+        // The bits of numbers that are not negative compare like them, and vectorise better.
+        let sum = |(value, mask): (&f64, &f64)| (value + mask).to_bits();
+        let mut best = (f64::INFINITY.to_bits(), 0);
+        for (piece, (values, masks)) in values.chunks(PIECE).zip(masks.chunks(PIECE)).enumerate() {
+            best = best.min((values.iter().zip(masks).map(sum).fold(u64::MAX, u64::min), piece * PIECE));
+        }
+        let within = values[best.1..].iter().zip(&masks[best.1..]).position(|pair| sum(pair) == best.0);
+        (best.1 + within.unwrap_or(0), f64::from_bits(best.0))
+    })
+}
+
+/// Fills the lines with distances or their squares, and returns the unit that they are in.
+fn fill(
+    pairs: &dyn Pairs,
+    squared: bool,
+    lines: &mut [Line<'_>],
+    context: &Context,
+) -> Result<f64> {
+    let (rows, tiles) = (lines.len(), pairs.euclidean_points().map(Distances::new));
+    let step = tiles.as_ref().map_or(64, Distances::sheet_len);
+    lines
+        .par_chunks_mut(BAND)
+        .with_max_len(1)
+        .try_for_each(|band| {
+            let queries: Vec<_> = band.iter().map(|line| line.position).collect();
+            for first in (queries[0] + 1..rows).step_by(step) {
+                context.check()?;
+                let points = first..rows.min(first + step);
+                let Some(tiles) = &tiles else {
+                    for line in &mut *band {
+                        for point in first.max(line.position + 1)..points.end {
+                            *line.to(point) = pairs.distance(line.position, point)?;
+                        }
+                    }
+                    continue;
+                };
+                tiles.for_each_line(
+                    &queries,
+                    &Vec::from_iter(points.clone()),
+                    squared,
+                    &mut |at, values| {
+                        let start = first.max(queries[at] + 1);
+                        if start < points.end {
+                            band[at].values[start - queries[at] - 1..][..points.end - start]
+                                .copy_from_slice(&values[start - first..]);
+                        }
+                    },
+                );
+            }
+            Result::<()>::Ok(())
+        })?;
+    Ok(tiles.map_or(1.0, |tiles| tiles.unit()))
+}

@@ -1,0 +1,151 @@
+//! Lloyd's rounds: move each centre to the mean of its rows, then each row to its nearest centre.
+
+use wideberth_estimator::{Context, Result, Samples};
+use wideberth_vectors::{Rows, products::add_scaled, slices::squared_distance};
+
+use super::bounds::Assignment;
+use super::space::{Space, Targets};
+use super::{Centres, Run, sums::Sums, swaps};
+use crate::training::{Rounds, sum_rows};
+
+/// Swaps are tried once a round gains less than this share of the inertia.
+const SLOW: f64 = 2e-3;
+
+pub(super) fn run(
+    space: &Space<'_>,
+    weights: &[f64],
+    mut centres: Centres,
+    rounds: &Rounds,
+    may_swap: bool,
+    context: &Context,
+) -> Result<Run> {
+    let k = centres.len();
+    let mut targets = space.aim(&centres);
+    let mut assignment = Assignment::new(space, k);
+    let mut sums = Sums::new(k, centres.columns());
+    let mut moves = assignment.update(space, &targets, None);
+    let (mut round, mut gauge, mut may_swap) = (0, None, may_swap && k > 2);
+    loop {
+        round += 1;
+        sums.apply(space.x, weights, &moves);
+        fill_empty_clusters(space, weights, &targets, &mut assignment, &mut sums, k);
+        let (mut next, mut shifts) = sums.means(&centres)?;
+        targets = space.aim(&next);
+
+        let current = || inertia(space, weights, &targets, &assignment.labels);
+        let gauge = gauge.get_or_insert_with(|| Gauge::new(&next, &sums, current()));
+        if round > 1 && gauge.gap(&shifts, &sums) <= rounds.tol {
+            gauge.inertia = current();
+        }
+        let mut gap = gauge.gap(&shifts, &sums);
+        if may_swap && (gap <= rounds.tol || gauge.gain(&shifts, &sums) <= SLOW) {
+            match swaps::improve(space, weights, &assignment.labels, &sums, &next)? {
+                Some(better) => {
+                    shifts = better
+                        .rows()
+                        .zip(centres.rows())
+                        .map(|(new, old)| squared_distance(new, old))
+                        .collect();
+                    (targets, gap) = (
+                        space.aim(&better),
+                        gauge.gap(&shifts, &sums).max(2.0 * rounds.tol),
+                    );
+                    next = better;
+                }
+                None => may_swap = false,
+            }
+        }
+
+        centres = next;
+        moves = assignment.update(space, &targets, Some(&shifts));
+        if moves.is_empty() && !may_swap {
+            gap = 0.0;
+        }
+        if rounds.is_over(round, gap, context)? {
+            let inertia = inertia(space, weights, &targets, &assignment.labels);
+            return Ok(Run {
+                centres,
+                labels: assignment.labels,
+                report: rounds.report(round, inertia, gap)?,
+            });
+        }
+    }
+}
+
+pub(super) fn inertia(
+    space: &Space<'_>,
+    weights: &[f64],
+    targets: &Targets,
+    labels: &[u32],
+) -> f64 {
+    sum_rows(labels.len(), |row| {
+        weights[row] * space.exact(row, targets, labels[row] as usize)
+    })
+}
+
+/// What the moves of the centres are compared with. The variance alone would let one far outlier
+/// end the fit after a round.
+struct Gauge {
+    /// The mean over the columns.
+    variance: f64,
+    /// At least the present inertia.
+    inertia: f64,
+}
+
+impl Gauge {
+    /// The total scatter is that within the clusters, the inertia, plus that between their means.
+    fn new(means: &Centres, sums: &Sums, inertia: f64) -> Self {
+        let total: f64 = (0..means.len()).map(|cluster| sums.weight(cluster)).sum();
+        let mut overall = vec![0.0; means.columns()];
+        for (cluster, mean) in means.rows().enumerate() {
+            add_scaled(&mut overall, sums.weight(cluster) / total, mean);
+        }
+        let between = |(cluster, mean)| sums.weight(cluster) * squared_distance(mean, &overall);
+        let scatter = inertia + means.rows().enumerate().map(between).sum::<f64>();
+        Self {
+            variance: scatter / total / means.columns() as f64,
+            inertia,
+        }
+    }
+
+    /// The share of the inertia that moving the centres gained.
+    fn gain(&self, shifts: &[f64], sums: &Sums) -> f64 {
+        let gains = shifts
+            .iter()
+            .enumerate()
+            .map(|(cluster, shift)| sums.weight(cluster) * shift);
+        share(gains.sum(), self.inertia)
+    }
+
+    fn gap(&self, shifts: &[f64], sums: &Sums) -> f64 {
+        share(shifts.iter().sum(), self.variance).max(self.gain(shifts, sums))
+    }
+}
+
+fn share(part: f64, whole: f64) -> f64 {
+    if part > 0.0 { part / whole } else { 0.0 }
+}
+
+/// Gives each empty cluster the row that is farthest from its centre, and is not alone there.
+fn fill_empty_clusters(
+    space: &Space<'_>,
+    weights: &[f64],
+    targets: &Targets,
+    assignment: &mut Assignment,
+    sums: &mut Sums,
+    k: usize,
+) {
+    let empty: Vec<_> = (0..k).filter(|&cluster| sums.rows(cluster) == 0).collect();
+    if empty.is_empty() {
+        return;
+    }
+    let distances = space.distances(targets, &assignment.labels);
+    let mut rows = Vec::from_iter(0..distances.len());
+    rows.sort_by(|&a, &b| distances[b].total_cmp(&distances[a]));
+    let mut farthest = rows.into_iter();
+    for cluster in empty {
+        if let Some(row) = farthest.find(|&row| sums.rows(assignment.labels[row] as usize) > 1) {
+            sums.apply(space.x, weights, &[assignment.force(row, cluster as u32)]);
+        }
+    }
+}
