@@ -48,7 +48,7 @@ pub struct SessionFlags {
     #[arg(long, global = true, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Fail if the command takes longer than this
-    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds, allow_hyphen_values = true)]
     time_limit: Option<Duration>,
 }
 

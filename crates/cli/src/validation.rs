@@ -16,6 +16,11 @@ const CHEAP_FIT: Duration = Duration::from_millis(1500);
 /// The longest fit that is repeated on one fold.
 const AFFORDABLE_FIT: Duration = Duration::from_secs(5);
 
+/// Reads the value of `--folds`.
+pub fn fold_count(text: &str) -> Result<usize, &'static str> {
+    (text.parse().ok().filter(|&count| count >= 2)).ok_or("expected a whole number from 2 up")
+}
+
 /// `count` folds of `data`: stratified if it has classes, and otherwise only shuffled.
 pub fn folds(data: &Dataset, count: usize, seed: u64) -> Result<Vec<Fold>> {
     struct Stratified;

@@ -12,7 +12,7 @@ use crate::{
     scores::Predicted,
     session::Session,
     training::{Trained, Training, TrainingFlags},
-    validation::Validation,
+    validation::{Validation, fold_count},
 };
 
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct Train {
     chosen: Chosen,
     /// Cross-validate on this many folds, however long it takes [default: 5, if that is quick and
     /// there is no --test]
-    #[arg(long, value_name = "N", help_heading = "Results")]
+    #[arg(long, value_name = "N", value_parser = fold_count, help_heading = "Results")]
     folds: Option<usize>,
     /// Skip the validation score
     #[arg(long, conflicts_with = "folds", help_heading = "Results")]

@@ -20,7 +20,7 @@ use crate::{
     scores::{Measure, Predicted},
     session::Session,
     training::{Trained, Training, TrainingFlags},
-    validation::{self, FOLDS},
+    validation::{self, FOLDS, fold_count},
 };
 
 const MAX_CANDIDATES: usize = 10_000;
@@ -37,7 +37,7 @@ pub struct Tune {
     #[arg(long, value_name = "NAME=VALUES", value_parser = axis, help_heading = "Search")]
     grid: Vec<Axis>,
     /// The number of folds
-    #[arg(long, value_name = "N", default_value_t = FOLDS, help_heading = "Search")]
+    #[arg(long, value_name = "N", default_value_t = FOLDS, value_parser = fold_count, help_heading = "Search")]
     folds: usize,
     /// The score to optimise: any that a report shows, such as macro-f1 or mae [default: accuracy
     /// or r2]

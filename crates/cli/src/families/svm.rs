@@ -1,16 +1,17 @@
 //! Kernel support vector machines.
 
 mod separation;
+mod show;
 
 use clap::Args;
 use wideberth::{
-    Features, Model, Predictor, Task, Value,
-    estimator::{Fit, Samples, Transform},
-    io::Class,
+    Task, Value,
+    estimator::{Data, Fit, Samples, Transform},
+    io::{Class, Shortest},
     pipeline::{Scale, Standardize},
     svm::{
         ClassWeight, Gamma, MatrixKernel, NuSvc, NuSvr, OneClass, Options, Polynomial, Rbf,
-        Sigmoid, Svc, Svm, SvmModel, Svr,
+        Sigmoid, Svc, Svm, Svr,
     },
     vectors::{Rows, sparse::squared_distance},
 };
@@ -18,12 +19,9 @@ use wideberth::{
 use crate::{
     algorithm::{Algorithm, Axis, Criterion, Family, Parameters, Setup},
     data::Dataset,
-    describe::LinearTerms,
     estimator::Estimator,
     failure::{Failure, Result},
-    plot,
     printf::general,
-    report::Report,
 };
 
 pub const FAMILY: Family = Family {
@@ -34,12 +32,10 @@ pub const FAMILY: Family = Family {
         Algorithm::new::<NuSvrFlags>("nu-svr", "The same, with a share nu in place of epsilon"),
         Algorithm::new::<OneClassFlags>("one-class", "Novelty detection: 1 if usual, -1 if not"),
     ],
-    describe,
-    plot,
+    describe: show::describe,
+    plot: show::plot,
 };
 
-/// The most columns for which a linear kernel's coefficients are reported.
-const MAX_COEFFICIENTS: usize = 1 << 20;
 /// The number of pairs of rows from which `tune` estimates their usual distance.
 const PAIRS: usize = 500;
 const PENALTIES: [f64; 4] = [0.1, 1.0, 10.0, 100.0];
@@ -130,7 +126,8 @@ impl Machine {
 }
 
 fn multiples(flag: &str, unit: f64, factors: &[f64]) -> Axis {
-    Axis::new(flag, factors.iter().map(|factor| general(factor * unit, 2)))
+    let rounded = |factor| Shortest(general(factor * unit, 2).parse().unwrap_or(unit));
+    Axis::new(flag, factors.iter().map(rounded))
 }
 
 /// The γ at which rows of the usual distance have an RBF kernel of e⁻².
@@ -280,9 +277,8 @@ impl Errors {
 fn deviation(data: &Dataset) -> Result<f64> {
     let targets = data.targets.iter().flatten().filter_map(Value::number);
     let column = Vec::from_iter(targets.map(|target| [target]));
-    let rows = wideberth::estimator::Data::unlabelled(&column)?;
-    let rows = (data.weights.as_deref().into_iter())
-        .try_fold(rows, wideberth::estimator::Data::weighted)?;
+    let rows = Data::unlabelled(&column)?;
+    let rows = (data.weights.as_deref().into_iter()).try_fold(rows, Data::weighted)?;
     let factor = Standardize
         .fit_with(&rows, &Default::default())?
         .affine(0)
@@ -382,64 +378,4 @@ impl Parameters for OneClassFlags {
     fn criterion(&self) -> Option<Criterion> {
         Some(separation::CRITERION)
     }
-}
-
-fn describe(model: &Model, report: &mut Report) {
-    match &model.predictor {
-        Predictor::Svc(svc) => {
-            report.add("probabilities", svc.head().platt.is_some());
-            describe_machine(model, svc, report);
-        }
-        Predictor::Svr(svr) => {
-            report.add("laplace_scale", svr.head().laplace_scale);
-            describe_machine(model, svr, report);
-        }
-        Predictor::OneClass(svm) => describe_machine(model, svm, report),
-        _ => {}
-    }
-}
-
-fn describe_machine<H>(model: &Model, machine: &SvmModel<H>, report: &mut Report) {
-    let (name, degree, coef0) = match machine.kernel() {
-        MatrixKernel::Linear => ("linear", None, None),
-        MatrixKernel::Polynomial(kernel) => ("poly", Some(kernel.degree), Some(kernel.coef0)),
-        MatrixKernel::Rbf(_) => ("rbf", None, None),
-        MatrixKernel::Sigmoid(kernel) => ("sigmoid", None, Some(kernel.coef0)),
-        MatrixKernel::Precomputed => ("precomputed", None, None),
-    };
-    report.add("kernel", name);
-    report.add("gamma", machine.kernel().gamma());
-    report.add("degree", degree);
-    report.add("coef0", coef0);
-    report.add("support_vectors", machine.support_vectors().len());
-    let terms = machine.bias().and_then(|bias| {
-        let weights = machine
-            .weights()
-            .filter(|weights| weights.columns() <= MAX_COEFFICIENTS)?;
-        LinearTerms::new(model, &weights.row_to_vec(0), bias)
-    });
-    match terms {
-        Some(terms) => terms.describe(report),
-        None => report.add("intercept", machine.bias()),
-    }
-}
-
-/// Without data, the sizes of the dual coefficients. With data that no plane can show, how far
-/// each row is inside a one-class machine's boundary.
-fn plot(model: &Model, data: Option<&Dataset>) -> Result<Option<String>> {
-    let coefficients = match (&model.predictor, data) {
-        (Predictor::Svc(svc), None) => svc.coefficients(),
-        (Predictor::Svr(svr), None) => svr.coefficients(),
-        (Predictor::OneClass(svm), None) => svm.coefficients(),
-        (Predictor::OneClass(svm), Some(data)) if !plot::is_planar(data) => {
-            let x: Features<'_> = model.prepare(&data.x)?;
-            let values = svm.decision_values(x.matrix()?)?;
-            let title = "Decision values: outliers are below 0";
-            return plot::histogram(title, "decision value", &values.as_flat()).map(Some);
-        }
-        _ => return Ok(None),
-    };
-    let sizes = coefficients.lists().iter().flatten().map(|beta| beta.abs());
-    let sizes = Vec::from_iter(sizes.filter(|&size| size > 0.0));
-    plot::histogram("Dual coefficients of the support vectors", "size", &sizes).map(Some)
 }

@@ -4,7 +4,7 @@ use std::{collections::HashMap, ffi::OsString, path::PathBuf};
 
 use clap::{ArgAction, value_parser};
 use wideberth::{
-    Features, IntoModel, Model, Origin, Predictor, Task, Value,
+    Features, Model, Origin, Predictor, Task, Value,
     estimator::{Fit, Samples},
     io::{Class, LibsvmData, LibsvmModel, LibsvmType, read_libsvm, write_libsvm_model},
     pipeline::{Scale, Step},
@@ -116,7 +116,8 @@ impl SvmTrain {
         let file = read_libsvm(&self.data)?;
         let kernel = self.kernel(file.x.columns().saturating_sub(1));
         let (data, labels) = self.dataset(file)?;
-        let estimator = self.estimator(kernel, &labels, session);
+        let weights = self.weights(&labels, session);
+        let estimator = self.estimator(kernel, &weights, session);
 
         let mut report = Report::default();
         if let Some(folds) = self.folds {
@@ -138,9 +139,7 @@ impl SvmTrain {
         }
 
         let labels = self.whole_numbers(&labels)?;
-        let model = estimator
-            .fit_with(&data.rows()?, &session.context)?
-            .into_model();
+        let model = estimator.fit_with(&data.rows()?, &session.context)?;
         let mut record = model.to_libsvm()?;
         record.svm_type = self.svm_type();
         (record.labels.iter_mut()).for_each(|label| *label = labels[*label as usize]);
@@ -153,7 +152,7 @@ impl SvmTrain {
             describe::convergence(&model, &mut report);
             report.data("support_vectors", record.support_vectors.len());
         } else if !session.quiet {
-            self.describe(&model, &record, &mut report);
+            describe(&model, &record, &weights, &mut report);
         }
         Ok(report)
     }
@@ -226,17 +225,22 @@ impl SvmTrain {
         Failure::Other(format!("{}: {problem}", self.data.display()))
     }
 
-    fn estimator(&self, kernel: MatrixKernel, labels: &[f64], session: &Session) -> Estimator {
+    /// The weight of each of `labels`.
+    fn weights(&self, labels: &[f64], session: &Session) -> Vec<f64> {
+        let mut weights = vec![1.0; labels.len()];
+        for &(label, weight) in &self.class_weight {
+            match labels.iter().position(|&known| known == label) {
+                Some(position) => weights[position] *= weight,
+                None => session.warn(&format!("-w names {label}, which is no class")),
+            }
+        }
+        weights
+    }
+
+    fn estimator(&self, kernel: MatrixKernel, weights: &[f64], session: &Session) -> Estimator {
         match self.svm_type() {
             LibsvmType::CSvc => {
-                let mut weights = vec![1.0; labels.len()];
-                for &(label, weight) in &self.class_weight {
-                    match labels.iter().position(|&known| known == label) {
-                        Some(position) => weights[position] *= weight,
-                        None => session.warn(&format!("-w names {label}, which no row has")),
-                    }
-                }
-                let weights = (0..).map(position_class).zip(weights).collect();
+                let weights = (0..).map(position_class).zip(weights.to_vec()).collect();
                 let svc: Svc<_, _> = self.machine(kernel, session);
                 Estimator::classifier(svc.c(self.c).class_weight(ClassWeight::Given(weights)))
             }
@@ -264,41 +268,45 @@ impl SvmTrain {
             .probabilities(self.probabilities)
             .seed(session.seed)
     }
+}
 
-    /// Adds LIBSVM's lines about each decision function.
-    fn describe(&self, model: &Model, record: &LibsvmModel, report: &mut Report) {
-        let summaries = match &model.predictor {
-            Predictor::Svc(svc) => svc.summaries(),
-            Predictor::Svr(svr) => svr.summaries(),
-            Predictor::OneClass(svm) => svm.summaries(),
-            _ => &[],
-        };
-        let equivalent = match record.svm_type {
-            LibsvmType::CSvc => self.class_weight.is_empty().then_some("nu"),
-            LibsvmType::NuSvc => Some("C"),
-            LibsvmType::OneClass => None,
-            LibsvmType::EpsilonSvr => Some("nu"),
-            LibsvmType::NuSvr => Some("epsilon"),
-        };
-        if let (Some([sigma]), None) = (record.prob_a.as_deref(), &record.prob_b) {
-            report.text(laplace_lines(&format!(" {}", brief(*sigma))));
+/// Adds LIBSVM's lines about each decision function.
+fn describe(model: &Model, record: &LibsvmModel, weights: &[f64], report: &mut Report) {
+    let summaries = match &model.predictor {
+        Predictor::Svc(svc) => svc.summaries(),
+        Predictor::Svr(svr) => svr.summaries(),
+        Predictor::OneClass(svm) => svm.summaries(),
+        _ => &[],
+    };
+    let weight = |label: &Class| weights[label.number().unwrap_or_default() as usize];
+    let weights = Vec::from_iter(model.outcomes().iter().filter_map(Value::class).map(weight));
+    let mut are_even = (weights.iter().enumerate())
+        .flat_map(|(i, a)| weights[i + 1..].iter().map(move |b| a == b));
+    let mut equivalent = || match record.svm_type {
+        LibsvmType::CSvc => are_even.next()?.then_some("nu"),
+        LibsvmType::NuSvc => Some("C"),
+        LibsvmType::OneClass => None,
+        LibsvmType::EpsilonSvr => Some("nu"),
+        LibsvmType::NuSvr => Some("epsilon"),
+    };
+    if let (Some([sigma]), None) = (record.prob_a.as_deref(), &record.prob_b) {
+        report.text(laplace_lines(&format!(" {}", brief(*sigma))));
+    }
+    for (summary, rho) in summaries.iter().zip(&record.rho) {
+        let fit = summary.report;
+        report.text(format_args!(
+            "*\noptimization finished, #iter = {}",
+            fit.iterations
+        ));
+        if let Some(name) = equivalent() {
+            report.text(format_args!("{name} = {:.6}", summary.equivalent));
         }
-        for (summary, rho) in summaries.iter().zip(&record.rho) {
-            let fit = summary.report;
-            report.text(format_args!(
-                "*\noptimization finished, #iter = {}",
-                fit.iterations
-            ));
-            if let Some(name) = equivalent {
-                report.text(format_args!("{name} = {:.6}", summary.equivalent));
-            }
-            report.text(format_args!("obj = {:.6}, rho = {rho:.6}", fit.objective));
-            let (all, bounded) = (summary.support_vectors, summary.bounded);
-            report.text(format_args!("nSV = {all}, nBSV = {bounded}"));
-        }
-        if record.svm_type.is_classifier() {
-            report.text(format_args!("Total nSV = {}", record.support_vectors.len()));
-        }
+        report.text(format_args!("obj = {:.6}, rho = {rho:.6}", fit.objective));
+        let (all, bounded) = (summary.support_vectors, summary.bounded);
+        report.text(format_args!("nSV = {all}, nBSV = {bounded}"));
+    }
+    if record.svm_type.is_classifier() {
+        report.text(format_args!("Total nSV = {}", record.support_vectors.len()));
     }
 }
 

@@ -1,0 +1,8 @@
+//! The program, run as a user runs it.
+
+mod failures;
+mod libsvm;
+mod plots;
+mod program;
+mod svm;
+mod workflow;

@@ -1,0 +1,115 @@
+//! Model files that an earlier version wrote must still open, and predict as they did.
+//!
+//! For a new kind of model, add a line at the end and run the test once with
+//! `WIDEBERTH_NEW_SAMPLES=1`, which writes the missing files. Never rewrite existing ones.
+
+#![allow(unused, reason = "the cargo features decide which samples there are")]
+
+use std::{env, fs, path::Path};
+
+use wideberth::{IntoModel, io::TableData, prelude::*, vectors::Rows};
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples");
+const PENGUINS: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/../../examples/data/penguins.csv"
+);
+
+/// Fits `estimator` to a few of the penguins.
+fn fit<Y: Clone + Sync>(
+    estimator: impl Fit<Matrix, Y, Model: IntoModel> + Clone,
+    target: &str,
+    targets: fn(&TableData) -> Vec<Y>,
+) -> Model {
+    let data = read_csv(PENGUINS, target).unwrap();
+    let y = targets(&data);
+    let rows = Data::new(&data.x, &y).unwrap();
+    let rows = rows
+        .select(&Vec::from_iter((0..y.len()).step_by(14)))
+        .unwrap();
+    let pipeline = Encode::new().scale(Scale::Standard).then(estimator);
+    Model::new(pipeline.fit_with(&rows, &Context::new()).unwrap()).unwrap()
+}
+
+fn classify(estimator: impl Fit<Matrix, Class, Model: IntoModel> + Clone) -> Model {
+    fit(estimator, "species", |data| data.classes().unwrap())
+}
+
+fn regress(estimator: impl Fit<Matrix, f64, Model: IntoModel> + Clone) -> Model {
+    fit(estimator, "bill_depth_mm", |data| data.targets().unwrap())
+}
+
+fn explore(estimator: impl Fit<Matrix, (), Model: IntoModel> + Clone) -> Model {
+    fit(estimator, "year", |data| vec![(); data.x.len()])
+}
+
+/// A line for each of some penguins: the prediction, and any probabilities.
+fn answers(model: &Model) -> String {
+    let table = CsvOptions::default().read(wideberth::io::Input::open(PENGUINS).unwrap());
+    let x = table
+        .unwrap()
+        .x
+        .select(&Vec::from_iter((3..344).step_by(30)));
+    let probabilities = model.probabilities(&x).ok();
+    let line = |(row, prediction)| {
+        let numbers = probabilities.iter().flat_map(|all| all.row(row));
+        format!(
+            "{prediction}{}\n",
+            String::from_iter(numbers.map(|p| format!(",{p}")))
+        )
+    };
+    model
+        .predict(&x)
+        .unwrap()
+        .iter()
+        .enumerate()
+        .map(line)
+        .collect()
+}
+
+fn check(name: &str, fit: fn() -> Model) {
+    let [json, binary, expected] =
+        ["json", "model", "csv"].map(|ending| Path::new(FOLDER).join(name).with_extension(ending));
+    if env::var_os("WIDEBERTH_NEW_SAMPLES").is_some() && !expected.exists() {
+        let model = fit();
+        model.save(&json).and(model.save(&binary)).unwrap();
+        fs::write(&expected, answers(&model)).unwrap();
+    }
+    let expected = fs::read_to_string(expected).expect("the sample's files");
+    for path in [json, binary] {
+        let found = answers(&Model::load(path).unwrap());
+        let cells = |text: &str| {
+            Vec::from_iter(
+                text.lines()
+                    .flat_map(|line| line.split(','))
+                    .map(String::from),
+            )
+        };
+        let (found, expected) = (cells(&found), cells(&expected));
+        assert_eq!(found.len(), expected.len());
+        for (found, expected) in found.iter().zip(&expected) {
+            match (found.parse::<f64>(), expected.parse::<f64>()) {
+                // Sums round differently at another SIMD level.
+                (Ok(a), Ok(b)) => assert!((a - b).abs() <= 1e-9 * b.abs().max(1.0), "{a} was {b}"),
+                _ => assert_eq!(found, expected),
+            }
+        }
+    }
+}
+
+macro_rules! samples {
+    ($($feature:literal $name:ident: $model:expr;)*) => {$(
+        #[cfg(feature = $feature)]
+        #[test]
+        fn $name() {
+            check(stringify!($name), || $model);
+        }
+    )*};
+}
+
+samples! {
+    "svm" svc: classify(Svc::default().probabilities(true));
+    "svm" svr: regress(Svr::new(Polynomial::new(2).coef0(1.0)).probabilities(true));
+    "svm" one_class: explore(OneClass::default().nu(0.2).probabilities(true));
+    "svm" steps: regress(Impute::Median.then(MinMax::default()).then(Normalize::L2).then(PolynomialFeatures::new(1)).then(NuSvr::new(Linear)));
+}
