@@ -69,33 +69,34 @@ impl<'g, T: Float> Rows<'g, T> {
         }
     }
 
-    /// The working-set sizes that suit the cost of a row.
+    /// The sizes and intervals that suit the cost of a row.
     pub fn limits(&self) -> Limits {
-        // A cached working set costs a whole row for each member, even one that does not move.
-        let fitting =
-            (self.nominal_rows * self.source.indices.len() / self.active.points.len() / 4).max(2);
-        let (fewest, most, carried) = match (&self.store, self.gram().cost()) {
-            (None, _) => {
-                return Limits {
-                    fresh: 256..=512,
-                    carried: 768,
-                    shrinking_interval: 256,
-                };
-            }
-            // Columns that outgrow the processor's caches take as long to read as to use for 100 rows.
-            (Some(_), Some(cost)) if cost * self.active.points.len() as f64 > 4e6 => (96, 192, 512),
-            (Some(_), Some(_)) => (48, 192, 512),
-            (Some(_), None) => (4, 16, 128),
+        let direct = Limits {
+            fresh: 256..=512,
+            carried: 768,
+            shrinking_interval: 256,
+            restoring_interval: 8,
         };
+        let (points, active) = (self.source.indices.len(), self.active.points.len());
+        let (fewest, most, carried, restoring_interval) = match (&self.store, self.gram().cost()) {
+            (None, _) => return direct,
+            // Columns that outgrow the processor's caches take as long to read as to use for 100 rows.
+            (Some(_), Some(cost)) if cost * active as f64 > 4e6 => (96, 192, 512, 32),
+            (Some(_), Some(_)) => (48, 192, 512, 32),
+            (Some(_), None) => (2, 16, 128, 256),
+        };
+        // A cached working set costs a row for each member, even for one that does not move.
+        let fitting = (self.nominal_rows.saturating_mul(points) / active.max(1) / 4).max(2);
         Limits {
             fresh: fitting.min(fewest)..=fitting.min(most),
             carried: fitting.min(carried),
             // Where every row stays cached, shrinking costs a copy of each and saves only additions.
-            shrinking_interval: if self.nominal_rows >= self.source.indices.len() {
-                4 * self.active.points.len()
+            shrinking_interval: if self.nominal_rows >= points {
+                4 * active
             } else {
-                256
+                direct.shrinking_interval
             },
+            restoring_interval,
         }
     }
 

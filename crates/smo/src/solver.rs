@@ -16,8 +16,6 @@ use crate::{Gram, Options, Problem, Solution};
 const POOLED_VARIABLES: usize = 1024;
 /// The most steps in a round, for each variable of the working set.
 const STEPS_PER_VARIABLE: u64 = 16;
-/// Variables that were set aside too early are brought back after this many times the work of doing so.
-const RESTORING_INTERVAL: usize = 8;
 
 /// Solves programmes with Qᵢⱼ = yᵢyⱼK(xᵢ, xⱼ) over a fixed set of points xᵢ, and keeps its cache
 /// from one programme to the next.
@@ -171,7 +169,7 @@ impl Run<'_> {
             if is_done
                 || is_due
                     && !active.is_complete()
-                    && schedule.work > RESTORING_INTERVAL * active.restoring_work()
+                    && schedule.work > active.limits().restoring_interval * active.restoring_work()
             {
                 active.restore(&mut working_set.places, context)?;
                 (schedule.work, stalled) = (0, false);

@@ -17,6 +17,9 @@ pub(crate) struct Limits {
     pub carried: usize,
     /// The number of changed rows between two attempts at shrinking.
     pub shrinking_interval: usize,
+    /// Variables may have been set aside too early, so they are brought back after this many times
+    /// the work of doing so.
+    pub restoring_interval: usize,
 }
 
 #[derive(Default)]

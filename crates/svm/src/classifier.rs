@@ -62,6 +62,9 @@ impl<L: Label, B> SvcModel<L, B> {
 
 /// The class with the most votes, unless values that are within their errors of 0 could change it.
 fn certain_winner(classes: usize, values: &[f64], error: &dyn Fn(usize) -> f64) -> Option<usize> {
+    if let [value] = values {
+        return (value.abs() >= error(0)).then_some(usize::from(*value >= 0.0));
+    }
     let (mut certain, mut open) = (vec![0; classes], vec![0; classes]);
     for (function, ((i, j), &value)) in pairs(classes).zip(values).enumerate() {
         let is_certain = value.abs() >= error(function);
