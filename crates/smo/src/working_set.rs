@@ -107,7 +107,7 @@ fn worst_violators(
     let gap = extremes.highest - extremes.lowest;
     // For each direction, keys that sort by the distance from the worst score and then by place.
     let candidates = |stride: usize, cutoffs: [f64; 2]| {
-        let mut keys = [Vec::new(), Vec::new()];
+        let mut keys = [(); 2].map(|()| Vec::with_capacity(4 * SAMPLE));
         for (place, variable) in active.iter().enumerate().step_by(stride) {
             let shortfalls = [
                 extremes.highest - variable.rising_score(),

@@ -32,6 +32,7 @@ mod one_class;
 mod points;
 mod probability;
 mod regressor;
+mod search;
 mod svc;
 mod svm;
 mod svr;

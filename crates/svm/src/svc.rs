@@ -178,6 +178,10 @@ impl<L: Label, F: Sync> Task<L> for Classification<L, F> {
         self.class_weight == other.class_weight
     }
 
+    fn groups(y: &[L]) -> Vec<u32> {
+        Encoded::new(y).codes
+    }
+
     fn path_key(&self) -> f64 {
         let (Control::C(key) | Control::Nu(key)) = self.control;
         key

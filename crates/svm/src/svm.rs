@@ -4,16 +4,17 @@ use wideberth_estimator::{Context, Data, Fit, Fold, Result, Samples, Trial};
 use wideberth_smo::{Gram, Options, Selection};
 
 use crate::dual::Fitted;
-use crate::{Coefficients, Head, Kernel, Rbf, SvmModel, coefficients};
+use crate::kernel::Bound;
+use crate::{Coefficients, Head, Kernel, Rbf, SvmModel, coefficients, search};
 
 /// The parameters of a machine with the kernel `K` for the task `T`. See [`Svc`](crate::Svc),
 /// [`NuSvc`](crate::NuSvc), [`Svr`](crate::Svr), [`NuSvr`](crate::NuSvr) and
 /// [`OneClass`](crate::OneClass).
 #[derive(Debug, Clone, PartialEq)]
 pub struct Svm<K, T> {
-    kernel: K,
+    pub(crate) kernel: K,
     pub(crate) task: T,
-    options: Options,
+    pub(crate) options: Options,
     probabilities: bool,
     seed: u64,
 }
@@ -140,7 +141,7 @@ pub struct Setting<'a, T> {
 /// The training data, as the solver sees it.
 pub struct Training<'a, Y> {
     pub(crate) gram: &'a dyn Gram,
-    /// For each row, the first row with the same features.
+    /// For each row, the first row of the Gram matrix with the same features.
     pub(crate) originals: Vec<usize>,
     pub(crate) y: &'a [Y],
     pub(crate) weights: Option<&'a [f64]>,
@@ -168,6 +169,11 @@ pub trait Task<Y>: Sized + Sync {
         true
     }
 
+    /// The group of support vectors that each row would join.
+    fn groups(y: &[Y]) -> Vec<u32> {
+        vec![0; y.len()]
+    }
+
     /// A solution is the best start for the task with the next larger key.
     fn path_key(&self) -> f64;
 
@@ -184,10 +190,9 @@ impl<S: Samples, Y: Clone + Sync, K: Kernel<S>, T: Task<Y>> Fit<S, Y> for Svm<K,
 
     fn fit_with(&self, data: &Data<'_, S, Y>, context: &Context) -> Result<Self::Model> {
         self.validate()?;
-        fit_path(&[self], data, context)?.remove(0)
+        bind_and_fit(&[self], data, context)?.remove(0)
     }
 
-    /// Candidates with the same kernel share its values, and each starts from the last one's solution.
     fn fit_candidates(
         candidates: &[Self],
         data: &Data<'_, S, Y>,
@@ -195,59 +200,12 @@ impl<S: Samples, Y: Clone + Sync, K: Kernel<S>, T: Task<Y>> Fit<S, Y> for Svm<K,
         context: &Context,
         visit: &(dyn Fn(Trial<Self::Model>) -> Result<()> + Sync),
     ) -> Result<()> {
-        let mut paths: Vec<Vec<usize>> = Vec::new();
-        for (candidate, svm) in candidates.iter().enumerate() {
-            let shares = |other: &Self| {
-                other.kernel.is_same(&svm.kernel) && other.task.has_same_points(&svm.task)
-            };
-            if let Err(error) = svm.validate() {
-                (0..folds.len()).try_for_each(|fold| {
-                    visit(Trial {
-                        candidate,
-                        fold,
-                        model: Err(error.clone()),
-                    })
-                })?;
-            } else if let Some(path) = paths.iter_mut().find(|path| shares(&candidates[path[0]])) {
-                path.push(candidate);
-            } else {
-                paths.push(vec![candidate]);
-            }
-        }
-        for path in &mut paths {
-            path.sort_by(|&a, &b| {
-                candidates[a]
-                    .task
-                    .path_key()
-                    .total_cmp(&candidates[b].task.path_key())
-            });
-        }
-        context.run_parts("fits", paths.len() * folds.len(), |part, context| {
-            let (path, fold) = (&paths[part / folds.len()], part % folds.len());
-            let svms: Vec<_> = path
-                .iter()
-                .map(|&candidate| &candidates[candidate])
-                .collect();
-            let models = data
-                .select(&folds[fold].train)
-                .and_then(|train| fit_path(&svms, &train, context));
-            context.check()?;
-            let models =
-                models.unwrap_or_else(|error| path.iter().map(|_| Err(error.clone())).collect());
-            path.iter().zip(models).try_for_each(|(&candidate, model)| {
-                visit(Trial {
-                    candidate,
-                    fold,
-                    model,
-                })
-            })
-        })?;
-        Ok(())
+        search::fit_candidates(candidates, data, folds, context, visit)
     }
 }
 
 impl<K, T> Svm<K, T> {
-    fn validate<Y>(&self) -> Result<()>
+    pub(crate) fn validate<Y>(&self) -> Result<()>
     where
         T: Task<Y>,
     {
@@ -259,16 +217,27 @@ impl<K, T> Svm<K, T> {
 type Fits<S, Y, K, T> = Vec<Result<<Svm<K, T> as Fit<S, Y>>::Model>>;
 
 /// Fits valid machines that have the same kernel and points.
-fn fit_path<S: Samples, Y: Clone + Sync, K: Kernel<S>, T: Task<Y>>(
+pub(crate) fn bind_and_fit<S: Samples, Y: Clone + Sync, K: Kernel<S>, T: Task<Y>>(
     svms: &[&Svm<K, T>],
     data: &Data<'_, S, Y>,
     context: &Context,
 ) -> Result<Fits<S, Y, K, T>> {
     context.check()?;
     let bound = svms[0].kernel.bind(data.x(), data.weights(), T::BALANCED)?;
+    fit_path(svms, data, &*bound, bound.originals(), context)
+}
+
+/// Like [`bind_and_fit`], given the row of `bound` that equals each row of `data`.
+pub(crate) fn fit_path<S: Samples, Y: Clone + Sync, K: Kernel<S>, T: Task<Y>>(
+    svms: &[&Svm<K, T>],
+    data: &Data<'_, S, Y>,
+    bound: &dyn Bound<K::Basis>,
+    originals: Vec<usize>,
+    context: &Context,
+) -> Result<Fits<S, Y, K, T>> {
     let training = Training {
         gram: bound.gram(),
-        originals: bound.originals(),
+        originals,
         y: data.y(),
         weights: data.weights(),
     };
@@ -286,7 +255,10 @@ fn fit_path<S: Samples, Y: Clone + Sync, K: Kernel<S>, T: Task<Y>>(
             groups,
         } = trained?;
         let (support, mut coefficients) = gather(&functions, groups, data.rows())?;
-        let basis = bound.basis(&support, &mut coefficients)?;
+        let basis = bound.basis(
+            &Vec::from_iter(support.iter().map(|&row| training.originals[row])),
+            &mut coefficients,
+        )?;
         SvmModel::from_parts(head, basis, coefficients)?.with_history(
             support,
             functions.iter().map(|function| function.summary).collect(),

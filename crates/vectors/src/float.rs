@@ -60,7 +60,7 @@ macro_rules! impl_float {
             }
             #[inline(always)]
             fn add_lanes_to<S: Simd>($lanes: Self::Native<S>, sums: &mut [f64]) {
-                for (k, part) in $widened.into_iter().enumerate() {
+                for (k, &part) in $widened.iter().enumerate() {
                     let sums = &mut sums[k * S::f64s::LEN..][..S::f64s::LEN];
                     (S::f64s::from_slice(part.token(), sums) + part).store_slice(sums);
                 }

@@ -11,6 +11,13 @@ pub fn zeros<T: Float>(len: usize) -> Vec<T> {
     values
 }
 
+/// An empty vector whose room for `len` values is on such pages.
+pub fn with_capacity<T>(len: usize) -> Vec<T> {
+    let mut values = Vec::with_capacity(len);
+    advise_huge_pages(values.spare_capacity_mut());
+    values
+}
+
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn advise_huge_pages<T>(values: &mut [T]) {

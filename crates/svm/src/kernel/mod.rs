@@ -27,6 +27,17 @@ pub trait Kernel<S: Samples>: Sync {
         balanced: bool,
     ) -> Result<Box<dyn Bound<Self::Basis> + 'a>>;
 
+    /// Binds several kernels so that they share work, if they can. They may keep `bytes` in all,
+    /// which `sharers` such calls divide among them.
+    fn bind_together<'a>(
+        _kernels: &[&Self],
+        _x: &'a S,
+        _bytes: usize,
+        _sharers: usize,
+    ) -> Option<Vec<Box<dyn Bound<Self::Basis> + 'a>>> {
+        None
+    }
+
     /// Whether `other` is known to be the same kernel.
     fn is_same(&self, other: &Self) -> bool;
 }

@@ -66,6 +66,22 @@ fn classifiers() {
 }
 
 #[test]
+fn wide_rows_whose_distances_are_shared() {
+    let (x, y) = data::blobs(330, 220, 3, 9.0, 3);
+    let x = x.select(&Vec::from_iter((0..330).map(|row| row % 320)));
+    // The smaller cache holds only some of the distances.
+    for cache_size in [200.0, 0.2] {
+        let svc = |(gamma, c)| {
+            Svc::new(Rbf::new(gamma))
+                .c(c)
+                .tol(1e-4)
+                .cache_size(cache_size)
+        };
+        check(&[(1e-5, 1.0), (1e-4, 1.0), (1e-4, 0.3)].map(svc), &x, &y);
+    }
+}
+
+#[test]
 fn regressors() {
     let (x, y) = data::regression(150, 3, 0.3, 2);
     check(

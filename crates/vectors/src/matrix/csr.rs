@@ -1,7 +1,7 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{Rows, SparseRow, buffer::Buffer};
-use crate::{Error, Float, IntoSamples, MatrixView, Samples, Selection};
+use crate::{Error, Float, IntoSamples, MatrixView, Samples, Selection, pages};
 
 /// The most columns that a sparse matrix can have.
 pub const MAX_COLUMNS: usize = 1 << 31;
@@ -123,7 +123,8 @@ impl<'a, T: Float> Csr<'a, T> {
     pub(crate) fn stacked(columns: usize, rows: Vec<SparseRow<'_, T>>) -> Self {
         let entries = rows.iter().map(|row| row.values.len()).sum();
         let mut offsets = vec![0];
-        let (mut indices, mut values) = (Vec::with_capacity(entries), Vec::with_capacity(entries));
+        let (mut indices, mut values) =
+            (pages::with_capacity(entries), pages::with_capacity(entries));
         for row in rows {
             indices.extend_from_slice(row.indices);
             values.extend_from_slice(row.values);

@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use crate::Float;
 
 /// One row of a matrix.
@@ -10,6 +12,9 @@ pub trait Row: Copy + PartialEq + Send + Sync {
 
     /// The stored values with their columns, in ascending order of column.
     fn entries(self) -> impl ExactSizeIterator<Item = (usize, f64)>;
+
+    /// The columns from the first stored value to the last.
+    fn span(self) -> Range<usize>;
 
     /// The value in `column`; 0 where none is stored.
     fn value(self, column: usize) -> f64;
@@ -92,6 +97,11 @@ impl<T: Float> Row for &[T] {
     }
 
     #[inline]
+    fn span(self) -> Range<usize> {
+        0..self.len()
+    }
+
+    #[inline]
     fn value(self, column: usize) -> f64 {
         self.get(column).map_or(0.0, |value| value.to_f64())
     }
@@ -135,6 +145,12 @@ impl<T: Float> Row for SparseRow<'_, T> {
             .iter()
             .zip(self.values)
             .map(|(&column, value)| (column as usize, value.to_f64()))
+    }
+
+    #[inline]
+    fn span(self) -> Range<usize> {
+        let ends = self.indices.first().zip(self.indices.last());
+        ends.map_or(0..0, |(&first, &last)| first as usize..last as usize + 1)
     }
 
     #[inline]

@@ -22,7 +22,7 @@ pub fn add_weighted_rows<T: Float>(rows: &[&[T]], weights: &[T], sums: &mut [f64
                     *partial = load(simd, row, k * lanes).mul_add(weight, *partial);
                 }
             }
-            for (k, partial) in partial.into_iter().enumerate() {
+            for (k, &partial) in partial.iter().enumerate() {
                 T::add_lanes_to::<S>(partial, &mut sums[at + k * lanes..]);
             }
         }

@@ -1,7 +1,8 @@
 use std::f64::consts::LOG2_E;
 
-use crate::simd::{Lanes, Simd, prelude::*, splat};
-use crate::{Float, exp};
+use super::{PANEL_VECTORS, WIDEST_PANEL};
+use crate::simd::{Lanes, Simd, load, prelude::*, splat, store};
+use crate::{Float, exp, vectorized};
 
 /// A function of a measure m, applied to every value of a block.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -31,6 +32,24 @@ pub enum Curve {
     },
 }
 
+/// Evaluates `simd, curve => expression` once for each level and kind of curve, so that its loops
+/// keep their values in registers instead of branching on the kind.
+macro_rules! specialized {
+    ($curve:expr, $simd:pat, $known:ident => $expression:expr) => {
+        match $curve {
+            Curve::Identity => vectorized!($simd => { let $known = Curve::Identity; $expression }),
+            Curve::Decay { rate } => vectorized!($simd => { let $known = Curve::Decay { rate }; $expression }),
+            Curve::Power { slope, shift, degree } => {
+                vectorized!($simd => { let $known = Curve::Power { slope, shift, degree }; $expression })
+            }
+            Curve::Tanh { slope, shift } => {
+                vectorized!($simd => { let $known = Curve::Tanh { slope, shift }; $expression })
+            }
+        }
+    };
+}
+pub(super) use specialized;
+
 impl Curve {
     /// The curve's value at one measure.
     pub fn at(self, measure: f64) -> f64 {
@@ -44,6 +63,36 @@ impl Curve {
             } => (slope * measure + shift).powf(degree.into()),
             Self::Tanh { slope, shift } => (slope * measure + shift).tanh(),
         }
+    }
+
+    /// Replaces each measure by the curve's value at it.
+    pub fn apply_to<T: Float>(self, measures: &mut [T]) {
+        #[inline(always)]
+        fn map<T: Float, S: Simd>(simd: S, curve: Curve, measures: &mut [T]) {
+            let lanes = Lanes::<T, S>::LEN;
+            let mut padded = [T::ZERO; WIDEST_PANEL];
+            let (whole, rest) =
+                measures.split_at_mut(measures.len() - measures.len() % (PANEL_VECTORS * lanes));
+            padded[..rest.len()].copy_from_slice(rest);
+            for chunk in whole
+                .chunks_exact_mut(PANEL_VECTORS * lanes)
+                .chain([&mut padded[..]])
+            {
+                let mut values = [splat(simd, T::ZERO); PANEL_VECTORS];
+                for (k, value) in values.iter_mut().enumerate() {
+                    *value = load(simd, chunk, k * lanes);
+                }
+                for (k, &value) in curve
+                    .apply::<T, S, PANEL_VECTORS>(simd, values)
+                    .iter()
+                    .enumerate()
+                {
+                    store(simd, chunk, k * lanes, value);
+                }
+            }
+            rest.copy_from_slice(&padded[..rest.len()]);
+        }
+        specialized!(self, simd, curve => map(simd, curve, measures));
     }
 
     #[inline(always)]

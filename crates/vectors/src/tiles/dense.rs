@@ -95,8 +95,8 @@ fn multiply<T: Float, S: Simd, const DIFFERENCES: bool, const GROUP: usize>(
         }
     }
     let tile = &mut tile[..GROUP * width];
-    for (query, sums) in sums.into_iter().enumerate() {
-        for (k, sum) in sums.into_iter().enumerate() {
+    for (query, &sums) in sums.iter().enumerate() {
+        for (k, &sum) in sums.iter().enumerate() {
             let at = query * width + k * lanes;
             let sum = if DIFFERENCES {
                 sum * T::from_f64(-0.5)

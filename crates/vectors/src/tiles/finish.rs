@@ -1,11 +1,9 @@
 //! The last stage of a tile: the norms, the curve and the output, in registers.
 
-use super::{Curve, Measure, PANEL_VECTORS, Prepared};
+use super::curve::specialized;
+use super::{Curve, Measure, PANEL_VECTORS, Prepared, WIDEST_PANEL};
 use crate::simd::{Lanes, Simd, load, prelude::*, splat, store};
 use crate::{Float, vectorized};
-
-/// The widest panel at any level, in values.
-const WIDEST_PANEL: usize = PANEL_VECTORS * 16;
 
 /// A few queries against one panel.
 pub(super) struct Tile<'a, T> {
@@ -34,13 +32,7 @@ pub(super) enum Output<'a, 'row, T> {
 
 impl<T: Float> Tile<'_, T> {
     pub fn finish(&self, output: Output<'_, '_, T>) {
-        // Naming the variant gives the commonest curve a loop of its own, without branches.
-        match self.curve {
-            Curve::Decay { rate } => {
-                vectorized!(simd => self.write(simd, Curve::Decay { rate }, output))
-            }
-            curve => vectorized!(simd => self.write(simd, curve, output)),
-        }
+        specialized!(self.curve, simd, curve => self.write(simd, curve, output));
     }
 
     #[inline(always)]
@@ -54,11 +46,7 @@ impl<T: Float> Tile<'_, T> {
                 for ((&row, products), out) in queries.zip(rows) {
                     let out = &mut out[at..];
                     let whole = out.get_mut(..width).unwrap_or(&mut padded[..width]);
-                    for (k, values) in self
-                        .values(simd, curve, row, products)
-                        .into_iter()
-                        .enumerate()
-                    {
+                    for (k, &values) in self.values(simd, curve, row, products).iter().enumerate() {
                         store(simd, whole, k * lanes, values);
                     }
                     if out.len() < width {
@@ -69,15 +57,15 @@ impl<T: Float> Tile<'_, T> {
             Output::Sums { weights, sums } => {
                 let mut partial = [splat(simd, T::ZERO); PANEL_VECTORS];
                 for ((&row, products), &weight) in queries.zip(weights) {
-                    for (partial, values) in partial
+                    for (partial, &values) in partial
                         .iter_mut()
-                        .zip(self.values(simd, curve, row, products))
+                        .zip(&self.values(simd, curve, row, products))
                     {
                         *partial = values.mul_add(weight, *partial);
                     }
                 }
                 let mut padded = [0.0; WIDEST_PANEL];
-                for (k, partial) in partial.into_iter().enumerate() {
+                for (k, &partial) in partial.iter().enumerate() {
                     T::add_lanes_to::<S>(partial, &mut padded[k * lanes..]);
                 }
                 sums.iter_mut()

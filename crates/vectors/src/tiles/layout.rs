@@ -21,7 +21,7 @@ const FEW_RARE_COLUMNS: usize = 320;
 const FEW_RARE_VALUES: usize = 1 << 24;
 /// Bits must save this many multiplications to pay for their own pass over a tile.
 const LEAST_BIT_SAVING: f64 = 4.0;
-/// The number of rows from which a dense matrix's shares are estimated.
+/// The number of rows from which a full matrix's shares are estimated.
 const SHARE_SAMPLE: usize = 128;
 /// The number of rows whose medians are the centre.
 const CENTRE_SAMPLE: usize = 15;
@@ -102,15 +102,18 @@ impl Layout {
     fn arrange(x: &MatrixView<'_>, measure: Measure, scale: f64, with_bits: bool) -> Self {
         let used = (x.is_sparse() && x.columns() > 4 * x.stored_values())
             .then(|| with_rows!(x, x => used_columns(x)));
+        // Where most cells are stored, a sample of the rows shows enough.
+        let is_sampled =
+            !x.is_sparse() || x.stored_values() > x.len().saturating_mul(x.columns()) / 4;
         let mut tallies = tally(
             x,
             used.as_deref(),
-            if x.is_sparse() { x.len() } else { SHARE_SAMPLE },
+            if is_sampled { SHARE_SAMPLE } else { x.len() },
         );
         let mut kinds = classify(x, &tallies, with_bits);
-        if !x.is_sparse() && kinds.iter().any(|&(kind, _)| kind == Kind::Binary) {
+        if is_sampled && kinds.iter().any(|&(kind, _)| kind == Kind::Binary) {
             // A sample cannot show that a column holds nothing else.
-            tallies = tally(x, None, x.len());
+            tallies = tally(x, used.as_deref(), x.len());
             kinds = classify(x, &tallies, with_bits);
         }
         let products = kinds

@@ -44,7 +44,7 @@ fn multiply<T: Float, S: Simd>(
                     .count_ones();
                 }
             }
-            for (sum, count) in sums.iter_mut().zip(counts) {
+            for (sum, &count) in sums.iter_mut().zip(&counts) {
                 *sum = (Lanes::<T, S>::from_bits(count) - base) * queries.bit_product;
             }
         }
@@ -54,7 +54,7 @@ fn multiply<T: Float, S: Simd>(
                 *sum = load(simd, samples, k * lanes).mul_add(factor, *sum);
             }
         }
-        for (k, sum) in sums.into_iter().enumerate() {
+        for (k, &sum) in sums.iter().enumerate() {
             store(
                 simd,
                 tile,

@@ -21,6 +21,11 @@ impl<T: Float> Lists<T> {
         self.entries.push((index as u32, value));
     }
 
+    /// Whether no row has a pair.
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
     pub fn end_row(&mut self) {
         self.starts.push(self.entries.len());
     }

@@ -47,3 +47,5 @@ pub use sheet::Sheet;
 
 /// The width of a panel, in vectors.
 const PANEL_VECTORS: usize = 4;
+/// The widest panel at any level, in values.
+const WIDEST_PANEL: usize = PANEL_VECTORS * 16;

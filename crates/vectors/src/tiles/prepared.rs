@@ -162,14 +162,19 @@ fn split_rows<T: Float>(
     let (mut listed, mut rare) = (Lists::new(), Lists::new());
     let first_rare = widths.dense + widths.listed;
     let first_binary = first_rare + widths.rare;
-    let all_dense =
-        x.columns() == widths.dense && layout.centre().all(|(column, _)| column < widths.dense);
+    // A row that stores just the dense columns is copied straight, if those are consecutive.
+    let span = layout.columns()[..widths.dense]
+        .first()
+        .zip(layout.columns()[..widths.dense].last());
+    let span = span
+        .filter(|&(first, last)| last - first + 1 == widths.dense)
+        .map(|(&first, &last)| first..last + 1);
     for ((row, dense), norm) in rows
         .zip(dense.chunks_exact_mut(widths.stride::<T>().max(1)))
         .zip(norms)
     {
         let (row, (dense, words)) = (x.row(row), dense.split_at_mut(widths.dense));
-        if all_dense && row.values().len() == widths.dense {
+        if row.values().len() == widths.dense && span == Some(row.span()) {
             for ((slot, value), centre) in dense.iter_mut().zip(row.values()).zip(centres) {
                 *slot = T::from_f64((value.to_f64() - centre) * scale);
             }

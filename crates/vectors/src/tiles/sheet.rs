@@ -114,10 +114,13 @@ impl<T: Float> Sheet<T> {
         curve: Curve,
         finish: &mut Finish<'_, T>,
     ) {
+        if rows.is_empty() {
+            return;
+        }
         let Self {
             width, differences, ..
         } = *self;
-        let tile_queries = TILE_QUERIES.min(rows.len()).max(1);
+        let tile_queries = TILE_QUERIES.min(rows.len());
         let mut products = Aligned::zeros(tile_queries * width);
         let mut rare_products = Aligned::default();
         // A panel stays in cache for a whole batch of queries, whose rare products must fit too.
@@ -142,7 +145,8 @@ impl<T: Float> Sheet<T> {
                     if queries.widths.dense > 0 {
                         dense::products(panel, queries, rows, differences, products);
                     }
-                    if queries.widths.listed + queries.widths.binary > 0
+                    if !queries.listed.is_empty()
+                        || queries.widths.binary > 0
                         || queries.widths.dense == 0
                     {
                         listed::products(panel, queries, rows, queries.widths.dense == 0, products);

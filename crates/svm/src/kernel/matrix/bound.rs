@@ -1,10 +1,15 @@
 //! A built-in kernel with its training matrix.
 
+use std::sync::Arc;
+
 use wideberth_estimator::{Error, Result};
 use wideberth_smo::{FnGram, Gram};
 use wideberth_vectors::{Dense, MatrixView, Samples};
 
-use super::{Gamma, MatrixBasis, MatrixKernel, form::Form, gram::MatrixGram, linear, statistics};
+use super::{
+    Gamma, MatrixBasis, MatrixKernel, Rbf, form::Form, gram::MatrixGram, linear, shared::Distances,
+    statistics,
+};
 use crate::{Coefficients, kernel::Bound};
 
 pub(super) fn bind<'a>(
@@ -37,6 +42,37 @@ pub(super) fn bind<'a>(
         x,
         gram: MatrixGram::new(x, Form::of(kernel, balanced)),
     }))
+}
+
+/// Binds RBF kernels, each with a number for γ, to one table of distances.
+pub(super) fn bind_together<'a>(
+    kernels: &[MatrixKernel],
+    x: &'a MatrixView<'a>,
+    bytes: usize,
+    sharers: usize,
+) -> Option<Vec<Box<dyn Bound<MatrixBasis> + 'a>>> {
+    let usual_gamma = |kernel: &MatrixKernel| {
+        kernel
+            .gamma()
+            .filter(|gamma| matches!(kernel, MatrixKernel::Rbf(_)) && (1e-15..1e15).contains(gamma))
+    };
+    let gammas: Vec<_> = kernels.iter().map(usual_gamma).collect::<Option<_>>()?;
+    // The largest γ is the most sensitive to rounding, so it chooses the units.
+    let sharpest = Rbf::new(gammas.iter().copied().reduce(f64::max)?);
+    x.check_finite().ok()?;
+    let distances = Arc::new(Distances::new(
+        x,
+        Form::of(sharpest.into(), false),
+        bytes,
+        sharers,
+    )?);
+    let bound = |(&kernel, gamma): (&MatrixKernel, f64)| -> Box<dyn Bound<MatrixBasis>> {
+        let gram = MatrixGram::with_single(x, Form::of(kernel, false), |_| {
+            Some(Box::new(distances.kernel(gamma)))
+        });
+        Box::new(BoundRows { kernel, x, gram })
+    };
+    Some(kernels.iter().zip(gammas).map(bound).collect())
 }
 
 struct BoundRows<'a> {

@@ -57,6 +57,16 @@ impl Form {
         }
     }
 
+    /// The form of the RBF kernel with this γ, in the same units.
+    pub fn with_decay(self, gamma: f64) -> Self {
+        Self {
+            curve: Curve::Decay {
+                rate: gamma / self.scale / self.scale,
+            },
+            ..self
+        }
+    }
+
     pub fn is_of_distance(self) -> bool {
         self.measure == Measure::SquaredDistance
     }

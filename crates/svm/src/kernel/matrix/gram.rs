@@ -19,21 +19,31 @@ pub(super) struct MatrixGram<'a> {
     x: &'a MatrixView<'a>,
     form: Form,
     pub layout: Layout,
-    single: Option<Tiled<f32>>,
+    single: Option<Box<dyn Gram<f32>>>,
     double: OnceLock<Box<dyn Gram + 'a>>,
 }
 
 impl<'a> MatrixGram<'a> {
     pub fn new(x: &'a MatrixView<'a>, form: Form) -> Self {
+        let is_large = |layout: &Layout| Form::cost(layout) * (x.len() as f64).powi(2) > SMALL_WORK;
+        Self::with_single(x, form, |layout| {
+            is_large(layout).then(|| Box::new(Tiled::new(x, form, layout)) as _)
+        })
+    }
+
+    /// Takes single precision from `single`, unless that is too coarse for the kernel.
+    pub fn with_single(
+        x: &'a MatrixView<'a>,
+        form: Form,
+        single: impl FnOnce(&Layout) -> Option<Box<dyn Gram<f32>>>,
+    ) -> Self {
         let layout = form.layout(x, true);
         // Centring changes the entries of a linear kernel, but not the curvatures that are sampled.
-        let single = (Form::cost(&layout) * (x.len() as f64).powi(2) > SMALL_WORK)
-            .then(|| Tiled::new(x, form, &layout))
-            .filter(|single| {
-                single
-                    .rounding
-                    .resolves(x.len(), |i, j| form.at(x, i, x, j))
-            });
+        let single = single(&layout).filter(|single| {
+            single
+                .rounding()
+                .resolves(x.len(), |i, j| form.at(x, i, x, j))
+        });
         Self {
             x,
             form,
@@ -82,7 +92,7 @@ impl Gram for MatrixGram<'_> {
     }
 
     fn single(&self) -> Option<&dyn Gram<f32>> {
-        self.single.as_ref().map(|single| single as _)
+        self.single.as_deref()
     }
 }
 

@@ -6,6 +6,7 @@ mod form;
 mod gram;
 mod linear;
 mod packed;
+mod shared;
 mod statistics;
 
 use serde::{Deserialize, Serialize};
@@ -181,6 +182,10 @@ macro_rules! matrix_kernels {
 
             fn bind<'a>(&'a self, x: &'a MatrixView<'x>, weights: Option<&[f64]>, balanced: bool) -> Result<Box<dyn Bound<MatrixBasis> + 'a>> {
                 bound::bind((*self).into(), x, weights, balanced)
+            }
+
+            fn bind_together<'a>(kernels: &[&Self], x: &'a MatrixView<'x>, bytes: usize, sharers: usize) -> Option<Vec<Box<dyn Bound<MatrixBasis> + 'a>>> {
+                bound::bind_together(&Vec::from_iter(kernels.iter().map(|&&kernel| kernel.into())), x, bytes, sharers)
             }
 
             fn is_same(&self, other: &Self) -> bool {
