@@ -9,12 +9,16 @@ use crate::{Columns, Gram, Rounding};
 const CALLS_PER_TASK: usize = 256;
 /// From this order on, it matters that single precision doubles what the cache holds.
 const LARGE_ORDER: usize = 2048;
+/// The number of entries that are sampled for their size.
+const SAMPLE: usize = 16;
 
 /// The matrix whose entries a function gives. The function is called in parallel, always with
 /// i ≤ j, and its results are cached.
 pub struct FnGram<F> {
     function: F,
     diagonal: Vec<f64>,
+    /// The largest of a few other entries. Only a definite matrix is bounded by its diagonal.
+    sampled_size: f64,
     has_single: bool,
 }
 
@@ -26,7 +30,12 @@ impl<F: Fn(usize, usize) -> f64 + Send + Sync> FnGram<F> {
             .with_min_len(CALLS_PER_TASK)
             .map(|i| function(i, i))
             .collect();
+        let sample = (1..order)
+            .step_by(order.div_ceil(SAMPLE).max(1))
+            .map(|j| function(j / 2, j).abs());
+        let sampled_size = sample.fold(0.0, f64::max);
         let gram = Self {
+            sampled_size,
             function,
             diagonal,
             has_single: false,
@@ -61,7 +70,7 @@ impl<T: Float, F: Fn(usize, usize) -> f64 + Send + Sync> Gram<T> for FnGram<F> {
         Rounding::of(
             self.diagonal
                 .iter()
-                .map(|value| value.abs() * T::EPSILON / 2.0),
+                .map(|value| value.abs().max(self.sampled_size) * T::EPSILON / 2.0),
         )
     }
 

@@ -107,7 +107,8 @@ impl Options {
             .unwrap_or((1000 * variables as u64).max(50_000_000))
     }
 
-    pub(crate) fn cache_bytes(&self) -> usize {
+    /// The cache size in bytes.
+    pub fn cache_bytes(&self) -> usize {
         (self.cache_size * f64::from(1 << 20)) as usize
     }
 }

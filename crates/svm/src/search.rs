@@ -48,11 +48,12 @@ pub(crate) fn fit_candidates<S: Samples, Y: Clone + Sync, K: Kernel<S>, T: Task<
 
     let (order, positions) = arrange(&T::groups(data.y()), folds);
     let arranged = data.x().select(&order);
-    let megabytes = paths
+    let bytes = paths
         .iter()
-        .map(|path| path[0].1.options.cache_size)
-        .fold(f64::MAX, f64::min);
-    let bytes = (megabytes * f64::from(1 << 20)) as usize / MEMORY_PARTS * (MEMORY_PARTS - 1);
+        .map(|path| path[0].1.options.cache_bytes())
+        .min()
+        .unwrap_or(0);
+    let bytes = bytes - bytes / MEMORY_PARTS;
     let kernels: Vec<_> = paths.iter().map(|path| &path[0].1.kernel).collect();
     let shared = (paths.len() * folds.len() >= FEWEST_SHARERS)
         .then(|| K::bind_together(&kernels, &arranged, bytes, context.concurrent_fits()))

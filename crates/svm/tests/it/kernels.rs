@@ -131,6 +131,16 @@ fn a_sample_that_is_not_binary_is_predicted_by_a_model_of_binary_rows() {
 }
 
 #[test]
+fn a_loaded_model_without_support_vectors_allocates_nothing_for_its_width() {
+    let mut saved = serde_json::to_value(Svr::default().fit(&[[1.0]], &[3.0]).unwrap()).unwrap();
+    *saved
+        .pointer_mut("/basis/vectors/dense_f64/columns")
+        .unwrap() = json!(1_u64 << 31);
+    let model: SvrModel = serde_json::from_value(saved).unwrap();
+    assert_eq!(model.predict_one(&[0.0]).unwrap(), 3.0);
+}
+
+#[test]
 fn a_saved_model_whose_parts_do_not_fit_is_refused() {
     let (x, y) = data::blobs(30, 2, 3, 1.0, 4);
     let saved =

@@ -100,8 +100,8 @@ impl Layout {
     }
 
     fn arrange(x: &MatrixView<'_>, measure: Measure, scale: f64, with_bits: bool) -> Self {
-        let used = (x.is_sparse() && x.columns() > 4 * x.stored_values())
-            .then(|| with_rows!(x, x => used_columns(x)));
+        let used =
+            (x.columns() > 4 * x.stored_values()).then(|| with_rows!(x, x => used_columns(x)));
         // Where most cells are stored, a sample of the rows shows enough.
         let is_sampled =
             !x.is_sparse() || x.stored_values() > x.len().saturating_mul(x.columns()) / 4;
