@@ -47,6 +47,7 @@ impl Estimator {
     }
 }
 
+/// What an [`Estimator`] can keep.
 pub trait Owned: Clone + Send + 'static {}
 
 impl<T: Clone + Send + 'static> Owned for T {}

@@ -12,6 +12,8 @@ pub type Result<T, E = Failure> = std::result::Result<T, E>;
 pub enum Failure {
     /// The command line is wrong.
     Usage(String),
+    /// A file cannot be read or written.
+    File(wideberth::io::Error),
     /// Anything else went wrong.
     Other(String),
     /// The reader of the output has gone, as `head` does once it has enough.
@@ -26,11 +28,12 @@ impl Failure {
     /// Tells the user, and returns the exit status.
     pub fn announce(&self) -> u8 {
         let (message, status) = match self {
-            Self::Usage(message) => (message, 2),
-            Self::Other(message) => (message, 1),
+            Self::Usage(message) => (message.clone(), 2),
+            Self::File(error) => (error.to_string(), 1),
+            Self::Other(message) => (message.clone(), 1),
             Self::ClosedPipe => return 0,
         };
-        tell("error", message);
+        tell("error", &message);
         status
     }
 }
@@ -58,7 +61,7 @@ impl From<wideberth::io::Error> for Failure {
             wideberth::io::Error::Io { cause, .. } if cause.kind() == ErrorKind::BrokenPipe => {
                 Self::ClosedPipe
             }
-            other => Self::Other(other.to_string()),
+            other => Self::File(other),
         }
     }
 }

@@ -17,6 +17,7 @@ mod printf;
 mod report;
 mod scores;
 mod session;
+mod spelling;
 mod training;
 mod validation;
 

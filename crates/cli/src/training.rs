@@ -8,6 +8,7 @@ use std::{
 use wideberth::{
     Features, Model, Origin, Task,
     estimator::Samples,
+    io,
     pipeline::{MinMax, Scale, Step},
 };
 
@@ -22,6 +23,7 @@ use crate::{
     report::Report,
     scores::Predicted,
     session::Session,
+    spelling::warn_of_lookalikes,
 };
 
 #[derive(clap::Args)]
@@ -95,6 +97,7 @@ impl<'a> Training<'a> {
         if data.origin.target.is_some() && !data.has_targets() {
             session.note(&format!("the target cannot judge {}", data.task));
         }
+        warn_of_lookalikes(&data, session);
         let test = flags.test.as_deref();
         Ok(Self {
             flags,
@@ -243,7 +246,9 @@ fn read_test(
     data_flags.weight = None;
     let read = |target| data_flags.read_for(path, training.expected(), target);
     match read(training.origin.target.clone()) {
-        Err(Failure::Other(fault)) if flags.predictions.is_some() && path.is_file() => {
+        Err(Failure::File(fault @ io::Error::File { .. }))
+            if flags.predictions.is_some() && path.is_file() =>
+        {
             let unscored = read(None)?;
             session.warn(&format!("the test rows are not scored: {fault}"));
             Ok(unscored)

@@ -70,6 +70,7 @@ impl Predict {
             if file.is_none() || self.plot.path.is_some() {
                 kept.extend(predictions);
             }
+            release_free_memory();
         }
         file.map(PredictionFile::commit).transpose()?;
         let time = start.elapsed();
@@ -88,6 +89,17 @@ impl Predict {
             report.data("probabilities", self.probabilities.then_some(probabilities));
         }
         Ok(report)
+    }
+}
+
+/// Batches of slightly different sizes fragment glibc's heap, which then grows with the input: to
+/// 230 MB over 20 million rows. This hands the holes back to the system.
+#[allow(unsafe_code)]
+fn release_free_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: the call takes the allocator's own locks, and touches only memory that is free.
+    unsafe {
+        libc::malloc_trim(0);
     }
 }
 

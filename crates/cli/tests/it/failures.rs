@@ -52,6 +52,10 @@ fn bad_input_names_its_line_and_leaves_outputs_untouched() {
             "train svc good --test bad --predictions kept",
             "bad, line 3",
         ),
+        (
+            "train svr penguins.csv --target bill_length_mm --test bad.csv --predictions kept",
+            "bad.csv, line 3",
+        ),
         ("svm-train bad kept", "bad, line 3"),
         ("svm-predict bad good.model kept", "bad, line 3"),
         (

@@ -141,6 +141,21 @@ fn the_same_table_saved_otherwise_gives_the_same_model() {
 }
 
 #[test]
+fn values_that_differ_only_in_spelling_get_a_warning() {
+    let folder = Folder::new();
+    assert_eq!(folder.outputs(0, &format!("{TRAIN} --quiet")).1, "");
+    folder.write(
+        "penguins.csv",
+        PENGUINS
+            .replacen("Adelie", "ADELIE", 1)
+            .replacen("Dream", "Dream.", 1),
+    );
+    let (_, warnings) = folder.outputs(0, TRAIN);
+    assert!(warnings.contains(r#""species": "ADELIE" and "Adelie""#));
+    assert!(warnings.contains(r#""island": "Dream" and "Dream.""#));
+}
+
+#[test]
 fn a_weight_of_two_is_a_repeated_row() {
     let folder = Folder::new();
     folder.write("weighted.csv", "x,y,w\n0,1,1\n1,5,2\n3,2,1\n4,9,1\n9,9,0\n");

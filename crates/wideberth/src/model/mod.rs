@@ -85,6 +85,7 @@ impl<P, M: IntoModel> IntoModel for Tuned<P, M> {
 impl Model {
     /// Takes a fitted model, pipeline or search. Labels are kept as they print, so it fails if two
     /// print alike, or as the same number.
+    #[allow(unreachable_code, reason = "without any family there is no model")]
     pub fn new(fitted: impl IntoModel) -> Result<Self> {
         let (model, mut seen) = (fitted.into_model(), BTreeSet::new());
         let outcomes = model.outcomes();

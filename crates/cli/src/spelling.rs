@@ -1,0 +1,39 @@
+//! Labels and categories that are probably one, typed in two ways.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use wideberth::{Features, Value, estimator::Kind};
+
+use crate::{data::Dataset, session::Session};
+
+/// Warns of each column with two values that differ only in case or a final full stop. They stay
+/// apart, because such a difference can be meant.
+pub fn warn_of_lookalikes(data: &Dataset, session: &Session) {
+    let Features::Table(table) = &data.x else {
+        return;
+    };
+    let warn = |column: &str, values: BTreeSet<&str>| {
+        if let Some((first, second)) = lookalikes(values) {
+            session.warn(&format!(
+                "column {column:?}: {first:?} and {second:?} count as different; if they are the \
+                 same, spell them alike"
+            ));
+        }
+    };
+    if let Some(target) = &data.origin.target {
+        let classes = data.targets.iter().flatten().filter_map(Value::class);
+        warn(target, classes.map(|class| class.as_str()).collect());
+    }
+    for (slot, column) in table.schema().names(Kind::Category).enumerate() {
+        let levels = table.categories(slot).levels();
+        warn(column, levels.iter().map(String::as_str).collect());
+    }
+}
+
+fn lookalikes(values: BTreeSet<&str>) -> Option<(&str, &str)> {
+    let mut seen = BTreeMap::new();
+    values.into_iter().find_map(|value| {
+        let plain = value.trim_end_matches('.').to_lowercase();
+        Some((seen.insert(plain, value)?, value))
+    })
+}
