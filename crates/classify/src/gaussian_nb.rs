@@ -33,13 +33,13 @@ impl GaussianNb {
     /// The default parameters.
     pub fn new() -> Self {
         Self {
-            var_smoothing: 1e-9,
+            var_smoothing: 1e-6,
             priors: None,
         }
     }
 
-    /// Sets the share of a column's own variance that is added to its variance in each class, so
-    /// that no result depends on a column's unit. Default: 1e-9.
+    /// Sets a column's least variance within a class, as a share of its variance over all classes,
+    /// so that no result depends on a column's unit. Default: 1e-6.
     pub fn var_smoothing(mut self, share: f64) -> Self {
         self.var_smoothing = share;
         self
@@ -64,7 +64,7 @@ impl GaussianNb {
         for class in &mut moments.classes {
             for (deviation, &spread) in class.deviations.iter_mut().zip(&moments.spread) {
                 *deviation = if spread > 0.0 {
-                    spread * ((*deviation / spread).powi(2) + floor * floor).sqrt()
+                    deviation.max(floor * spread)
                 } else {
                     0.0
                 };

@@ -1,6 +1,6 @@
 //! The part that most fitted classifiers have in common: naming the class of the best score.
 
-use std::ops::Deref;
+use std::{collections::BTreeSet, ops::Deref};
 
 use serde::{Deserialize, Serialize};
 use wideberth_vectors::Rows;
@@ -60,12 +60,12 @@ impl<L: Ord, F: ClassCount> TryFrom<Saved<L, F>> for Classifier<L, F> {
 }
 
 impl<L: Ord, F: ClassCount> Classifier<L, F> {
-    /// Names the classes of `function`. It fails unless they are sorted and as many as it has.
+    /// Names the classes of `function`. It fails unless they are distinct and as many as it has.
     pub fn new(classes: Vec<L>, function: F) -> Result<Self> {
         let sound = !classes.is_empty()
-            && classes.is_sorted_by(|a, b| a < b)
+            && BTreeSet::from_iter(&classes).len() == classes.len()
             && classes.len() == function.class_count();
-        Error::check_saved(sound, "one label for each class, in sorted order")?;
+        Error::check_saved(sound, "one label for each class")?;
         Ok(Self { classes, function })
     }
 }
@@ -85,9 +85,17 @@ impl<L: Label, F: ClassCount> Classifier<L, F> {
 }
 
 impl<L, F> Classifier<L, F> {
-    /// The classes, sorted.
+    /// The classes: sorted, unless they were renamed.
     pub fn classes(&self) -> &[L] {
         &self.classes
+    }
+
+    /// The same model with other labels, in the same order. They must stay distinct.
+    pub fn map_labels<M>(self, label: impl FnMut(L) -> M) -> Classifier<M, F> {
+        Classifier {
+            classes: self.classes.into_iter().map(label).collect(),
+            function: self.function,
+        }
     }
 
     /// The same classes with a changed function, which must keep their number.

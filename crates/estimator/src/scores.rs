@@ -3,8 +3,8 @@
 use std::f64::consts::LOG2_E;
 
 use rayon::prelude::*;
-use wideberth_vectors::simd::{Lanes, Simd, load, prelude::*, store};
-use wideberth_vectors::{MatrixView, Rows, exp::exp2, pages, slices, vectorized};
+use wideberth_vectors::simd::{Lanes, map_lanes};
+use wideberth_vectors::{Float, MatrixView, Rows, exp::exp2, pages, slices, vectorized};
 
 use crate::{Error, Result, Samples, Scores};
 
@@ -44,30 +44,25 @@ pub fn first_maximum<T: PartialOrd + Copy>(values: &[T]) -> usize {
 
 /// The probabilities whose logarithms are `scores`, up to a constant in each row.
 pub fn softmax(scores: &Scores) -> Result<Scores> {
-    #[inline(always)]
-    fn exponentiate<S: Simd>(simd: S, values: &mut [f64]) {
-        for values in values.chunks_exact_mut(Lanes::<f64, S>::LEN) {
-            let powers = exp2::<f64, S>(simd, load(simd, values, 0) * LOG2_E);
-            store(simd, values, 0, powers);
-        }
-    }
-    let (rows, width) = (scores.len(), scores.columns());
-    let mut values = Vec::with_capacity(rows * width + 8);
-    for row in scores.rows() {
+    let mut values = scores.as_flat().into_owned();
+    softmax_rows(&mut values, scores.columns());
+    Ok(Scores::new(scores.len(), scores.columns(), values)?)
+}
+
+/// [`softmax`] in place, on rows of `width` values.
+pub fn softmax_rows<T: Float>(values: &mut [T], width: usize) {
+    for row in values.chunks_exact_mut(width) {
         let top = row[first_maximum(row)];
-        values.extend(row.iter().map(|score| score - top));
+        row.iter_mut().for_each(|value| *value -= top);
     }
-    values.resize((rows * width).next_multiple_of(8), 0.0);
-    vectorized!(simd => exponentiate(simd, &mut values));
-    values.truncate(rows * width);
+    vectorized!(simd => map_lanes(simd, values, #[inline(always)] |logs: Lanes<T, _>| exp2::<T, _>(simd, logs * T::from_f64(LOG2_E))));
     values.chunks_exact_mut(width).for_each(normalize);
-    Ok(Scores::new(rows, width, values)?)
 }
 
 /// Divides `shares` by their sum, unless that is 0.
-pub fn normalize(shares: &mut [f64]) {
-    let sum: f64 = shares.iter().sum();
-    if sum > 0.0 {
+pub fn normalize<T: Float>(shares: &mut [T]) {
+    let sum = shares.iter().fold(T::ZERO, |sum, &share| sum + share);
+    if sum > T::ZERO {
         shares.iter_mut().for_each(|share| *share /= sum);
     }
 }

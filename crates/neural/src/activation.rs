@@ -1,7 +1,7 @@
 //! The functions of the hidden units.
 
 use serde::{Deserialize, Serialize};
-use wideberth_vectors::simd::{Lanes, Simd, load, prelude::*, store};
+use wideberth_vectors::simd::{Lanes, Simd, map_lanes};
 use wideberth_vectors::{Float, exp::tanh, vectorized};
 
 /// The function that a hidden unit applies to its weighted sum z.
@@ -31,17 +31,17 @@ impl Activation {
 
     /// Multiplies each of `deltas` by the derivative where its unit has that output.
     pub(crate) fn chain<T: Float>(self, outputs: &[T], deltas: &mut [T]) {
-        let (pairs, one) = (deltas.iter_mut().zip(outputs), T::from(1_u8));
-        vectorized!(_ => for (delta, &output) in pairs {
-            *delta *= match self {
-                Self::Relu => if output > T::ZERO { one } else { T::ZERO },
-                Self::Tanh => one - output * output,
-                Self::Logistic => output * (one - output),
-            };
-        });
+        let one = T::from(1_u8);
+        match self {
+            Self::Relu => chain(outputs, deltas, |output| {
+                T::from(u8::from(output > T::ZERO))
+            }),
+            Self::Tanh => chain(outputs, deltas, |output| one - output * output),
+            Self::Logistic => chain(outputs, deltas, |output| output * (one - output)),
+        }
     }
 
-    /// The bound on the first weights of a layer (Glorot and Bengio 2010).
+    /// The bound on the first weights of a layer (Glorot and Bengio 2010), wider for the flat logistic.
     pub(crate) fn first_bound(self, inputs: usize, outputs: usize) -> f64 {
         let gain = if self == Self::Logistic { 2.0 } else { 1.0 };
         gain * (6.0 / (inputs + outputs) as f64).sqrt()
@@ -51,13 +51,17 @@ impl Activation {
 /// z ← scale·tanh(scale·z) + shift.
 #[inline(always)]
 fn scaled_tanh<T: Float, S: Simd>(simd: S, values: &mut [T], scale: f64, shift: f64) {
-    let ([scale, shift], lanes) = ([scale, shift].map(T::from_f64), Lanes::<T, S>::LEN);
-    let (whole, rest) = values.split_at_mut(values.len() / lanes * lanes);
-    let mut last = [T::ZERO; 16];
-    last[..rest.len()].copy_from_slice(rest);
-    for values in whole.chunks_exact_mut(lanes).chain([&mut last[..lanes]]) {
-        let result = tanh::<T, S>(simd, load(simd, values, 0) * scale) * scale + shift;
-        store(simd, values, 0, result);
-    }
-    rest.copy_from_slice(&last[..rest.len()]);
+    let [scale, shift] = [scale, shift].map(T::from_f64);
+    map_lanes(
+        simd,
+        values,
+        #[inline(always)]
+        |sums: Lanes<T, S>| tanh::<T, S>(simd, sums * scale) * scale + shift,
+    );
+}
+
+fn chain<T: Float>(outputs: &[T], deltas: &mut [T], derivative: impl Fn(T) -> T) {
+    vectorized!(_ => for (delta, &output) in deltas.iter_mut().zip(outputs) {
+        *delta *= derivative(output);
+    });
 }

@@ -1,7 +1,10 @@
 //! What the outputs of a network are compared with.
 
-use wideberth_estimator::scores::first_maximum;
+use wideberth_estimator::scores::softmax_rows;
 use wideberth_vectors::Float;
+
+/// Keeps the loss finite where a probability has rounded to 0.
+const LEAST_PROBABILITY: f64 = 1e-30;
 
 /// The target of each row.
 pub(crate) enum Targets<'a> {
@@ -12,28 +15,35 @@ pub(crate) enum Targets<'a> {
 }
 
 impl Targets<'_> {
-    /// The loss of `outputs` at `row`, times `weight`. They are replaced by its gradient.
-    pub fn differentiate<T: Float>(&self, row: usize, weight: f64, outputs: &mut [T]) -> f64 {
+    /// Σ weight(row)·loss over `rows`. Their `outputs` are replaced by its gradient.
+    pub fn differentiate<T: Float>(
+        &self,
+        rows: &[usize],
+        weight: impl Fn(usize) -> f64,
+        outputs: &mut [T],
+    ) -> f64 {
+        let (width, mut sum) = (outputs.len() / rows.len(), 0.0);
         match self {
             Self::Numbers(y) => {
-                let error = outputs[0].to_f64() - y[row];
-                outputs[0] = T::from_f64(weight * error);
-                0.5 * weight * error * error
+                for (&row, output) in rows.iter().zip(outputs) {
+                    let error = output.to_f64() - y[row];
+                    *output = T::from_f64(weight(row) * error);
+                    sum += 0.5 * weight(row) * error * error;
+                }
             }
             Self::Classes(classes) => {
-                // Smaller probabilities would become subnormal, which is very slow.
-                const LEAST_LOG: f64 = -40.0;
-                let (class, top) = (classes[row] as usize, outputs[first_maximum(outputs)]);
-                let (own, mut sum) = ((outputs[class] - top).to_f64(), 0.0);
-                for output in outputs.iter_mut() {
-                    *output = T::from_f64((*output - top).to_f64().max(LEAST_LOG).exp());
-                    sum += output.to_f64();
+                softmax_rows(outputs, width);
+                for (&row, outputs) in rows.iter().zip(outputs.chunks_exact_mut(width)) {
+                    let (own, factor) = (
+                        &mut outputs[classes[row] as usize],
+                        T::from_f64(weight(row)),
+                    );
+                    sum -= weight(row) * (own.to_f64() + LEAST_PROBABILITY).ln();
+                    *own -= T::from(1_u8);
+                    outputs.iter_mut().for_each(|output| *output *= factor);
                 }
-                let factor = T::from_f64(weight / sum);
-                outputs.iter_mut().for_each(|output| *output *= factor);
-                outputs[class] -= T::from_f64(weight);
-                weight * (sum.ln() - own)
             }
         }
+        sum
     }
 }

@@ -130,13 +130,7 @@ impl<T: Float> Network<T> {
         weight: impl Fn(usize) -> f64,
         space: &mut Workspace<T>,
     ) -> f64 {
-        let outputs = self.forward(x, rows, space);
-        let by_row = rows
-            .iter()
-            .zip(outputs.chunks_exact_mut(outputs.len() / rows.len()));
-        by_row
-            .map(|(&row, outputs)| targets.differentiate(row, weight(row), outputs))
-            .sum()
+        targets.differentiate(rows, weight, self.forward(x, rows, space))
     }
 
     /// Overwrites `gradient` with that of the last [`loss`](Self::loss).

@@ -17,7 +17,7 @@ use crate::{FittedNetwork, inputs::Inputs, loss::Targets, mlp::Settings};
 /// The most weights. Training keeps five numbers for each.
 const MAX_WEIGHTS: f64 = (1_u64 << 28) as f64;
 /// A run whose loss ends this many times above that of the untrained network has diverged.
-const EXPLOSION: f64 = 1e3;
+const EXPLOSION: f64 = 10.0;
 
 /// Fits a network with `outputs` outputs to rows that all have weight.
 pub(crate) fn fit(

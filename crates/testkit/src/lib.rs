@@ -5,10 +5,13 @@
 //! `Suite::classifier(Svc::default()).bad_parameters([Svc::default().c(0.0)]).run()`.
 
 pub mod data;
+mod fixture;
 mod format;
+pub mod hard;
 mod levels;
 mod suite;
 
+pub use fixture::Fixture;
 pub use format::Format;
 pub use levels::at_every_simd_level;
 pub use suite::{Answer, Check, Suite};

@@ -12,7 +12,7 @@ use wideberth_vectors::MatrixView;
 use crate::criterion::{Summary, Sweep, Targets};
 use crate::parameters::Limits;
 use crate::runs::{ENTRIES_PER_TASK, Entry, Run, SortedColumn};
-use crate::split::{Cut, Sizes, best_cut, runs_per_task};
+use crate::split::{Cut, Sizes, best_columns_first, best_cut, runs_per_task};
 use crate::{Node, Split};
 
 /// A subtree is grown by one thread if it has at most this share of all entries.
@@ -85,15 +85,19 @@ impl<'g, T: Targets> Grower<'g, T> {
         context.check()?;
         let mut columns = SortedColumn::all(x, context)?;
         let mut rows = Vec::from_iter(0..x.len() as u32);
-        let runs = columns.iter_mut().enumerate();
-        let runs = runs.flat_map(|(column, sorted)| sorted.runs(column));
+        let summary = targets.summarize(&rows);
+        let columns = columns
+            .iter_mut()
+            .enumerate()
+            .map(|(column, sorted)| sorted.runs(column));
+        let runs = best_columns_first(columns.collect(), x.len(), || targets.sweep(&summary));
         let grower = Self {
             x,
             slots,
             targets,
             limits,
             context,
-            total_weight: targets.summarize(&rows).weight,
+            total_weight: summary.weight,
         };
         grower.grow_root(Part {
             runs: runs.filter(|run| run.can_split(x.len())).collect(),

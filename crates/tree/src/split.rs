@@ -26,6 +26,33 @@ pub(crate) fn runs_per_task(runs: usize, entries: usize) -> usize {
         .max(1)
 }
 
+/// The runs of all `rows` rows, with the columns in the order of their best cuts.
+///
+/// Small nodes have many equally good cuts. This order gives them to the columns that tell most
+/// about all rows, which generalises better than the order of the matrix.
+pub(crate) fn best_columns_first<'a, S: Sweep>(
+    columns: Vec<[Run<'a>; 2]>,
+    rows: usize,
+    sweep: impl Fn() -> S + Sync,
+) -> impl Iterator<Item = Run<'a>> {
+    let sizes = Sizes {
+        rows: [1, rows - 1],
+        weight: [0.0, f64::INFINITY],
+    };
+    let Scale {
+        useless, tolerance, ..
+    } = sweep().scale();
+    // Coarse steps keep rounding errors from ordering equal columns.
+    let merit = |cut: Cut| ((cut.score - useless) / (1e5 * tolerance)).round() as u64;
+    let merits = columns.par_iter().with_min_len(ENTRIES_PER_TASK / rows);
+    let merits: Vec<_> = merits
+        .map(|runs| search(runs, 0, sweep(), &sizes).map(merit))
+        .collect();
+    let mut columns = Vec::from_iter(merits.into_iter().zip(columns));
+    columns.sort_by_key(|&(merit, _)| std::cmp::Reverse(merit));
+    columns.into_iter().flat_map(|(_, runs)| runs)
+}
+
 /// The best cut of any run; of equally good ones, the first.
 pub(crate) fn best_cut<S: Sweep>(
     runs: &[Run<'_>],

@@ -1,6 +1,6 @@
 //! The fitted tree: a flat list of nodes, so that nothing about it recurses.
 
-use std::collections::BTreeMap;
+use std::{array, collections::BTreeMap};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,8 @@ use wideberth_vectors::{MatrixView, Row, Rows, with_rows};
 const ROWS_IN_STEP: usize = 8;
 /// The number of rows that is worth handing to another thread.
 const ROWS_PER_TASK: usize = 2048;
+/// A sparse matrix is narrow if it has at most this many cells for each entry.
+const NARROW: usize = 64;
 
 /// What a node predicts: class [`Shares`](crate::Shares) or an `f64`.
 pub trait Value: Clone + Default + Send + Sync {
@@ -210,18 +212,29 @@ fn find_leaves(steps: &[Step], columns: usize, x: &MatrixView<'_>) -> Result<Vec
     x.check_width(columns)?;
     x.check_finite()?;
     let mut leaves = vec![0; x.len()];
-    let groups = leaves.par_chunks_mut(ROWS_IN_STEP).enumerate();
-    groups
-        .with_min_len(ROWS_PER_TASK / ROWS_IN_STEP)
-        .for_each(|(group, nodes)| {
-            with_rows!(x, x => descend(steps, x, group * ROWS_IN_STEP, nodes));
-        });
+    // Looking up a sparse row's value takes a search, so narrow rows are spread out first.
+    let spreads = x.is_sparse() && x.columns() <= NARROW * x.stored_values() / x.len().max(1);
+    leaves.par_chunks_mut(ROWS_PER_TASK).enumerate().for_each(|(task, leaves)| {
+        let width = x.columns();
+        let mut spread = vec![0.0; usize::from(spreads) * ROWS_IN_STEP * width];
+        for (first, nodes) in (task * ROWS_PER_TASK..).step_by(ROWS_IN_STEP).zip(leaves.chunks_mut(ROWS_IN_STEP)) {
+            let rows: [_; ROWS_IN_STEP] = array::from_fn(|k| first + k.min(nodes.len() - 1));
+            if !spreads {
+                with_rows!(x, x => descend(steps, rows.map(|row| x.row(row)), nodes));
+                continue;
+            }
+            spread.fill(0.0);
+            for (values, row) in spread.chunks_exact_mut(width.max(1)).zip(rows) {
+                with_rows!(x, x => x.row(row).entries().for_each(|(column, value)| values[column] = value));
+            }
+            descend(steps, array::from_fn(|k| &spread[k * width..][..width]), nodes);
+        }
+    });
     Ok(leaves)
 }
 
-/// Moves `nodes`, one for each row from `first` on, down to their leaves.
-fn descend(steps: &[Step], x: &impl Rows, first: usize, nodes: &mut [usize]) {
-    let rows: [_; ROWS_IN_STEP] = std::array::from_fn(|k| x.row(first + k.min(nodes.len() - 1)));
+/// Moves `nodes`, one for each of `rows`, down to their leaves.
+fn descend(steps: &[Step], rows: [impl Row; ROWS_IN_STEP], nodes: &mut [usize]) {
     let mut has_moved = true;
     while std::mem::take(&mut has_moved) {
         for (node, row) in nodes.iter_mut().zip(rows) {

@@ -99,6 +99,26 @@ pub fn splat<T: Float, S: Simd>(simd: S, value: T) -> Lanes<T, S> {
     Lanes::<T, S>::splat(simd, value)
 }
 
+/// Replaces `values` by `map` of them, a vector at a time. Mark `map` `#[inline(always)]`.
+#[inline(always)]
+pub fn map_lanes<T: Float, S: Simd>(
+    simd: S,
+    values: &mut [T],
+    map: impl Fn(Lanes<T, S>) -> Lanes<T, S>,
+) {
+    const MOST_LANES: usize = 16;
+    let lanes = Lanes::<T, S>::LEN;
+    let (whole, rest) = values.split_at_mut(values.len() / lanes * lanes);
+    for values in whole.chunks_exact_mut(lanes) {
+        store(simd, values, 0, map(load(simd, values, 0)));
+    }
+    let mut last = [T::ZERO; MOST_LANES];
+    last[..rest.len()].copy_from_slice(rest);
+    let mapped = map(load(simd, &last, 0));
+    store(simd, &mut last, 0, mapped);
+    rest.copy_from_slice(&last[..rest.len()]);
+}
+
 /// Values that start on a cache line, so that no vector load straddles two lines.
 #[derive(Debug, Default)]
 pub struct Aligned<T> {

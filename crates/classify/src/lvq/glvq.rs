@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use wideberth_estimator::{
     Classifier, Context, Data, Fit, Hyperplanes, Label, Result, Scores, Slots, generator, parameter,
 };
-use wideberth_optim::{Lbfgs, Objective};
+use wideberth_optim::{Lbfgs, Minimum, Objective, Stop};
 use wideberth_vectors::products::add_scaled;
 use wideberth_vectors::{MatrixView, Row, Rows, slices::dot, vectorized, with_rows};
 
@@ -19,6 +19,8 @@ use crate::moments::Coded;
 
 /// The number of values that is worth handing to another thread.
 const VALUES_PER_TASK: usize = 1 << 15;
+/// The number of iterations over which progress is judged.
+const ROUND: usize = 25;
 /// A sum of squared distances below this is rounding error.
 const COINCIDENT: f64 = 1e-14;
 
@@ -38,8 +40,8 @@ impl Glvq {
         Self {
             prototypes_per_class: 1,
             beta: 10.0,
-            max_iter: 500,
-            tol: 1e-4,
+            max_iter: 1000,
+            tol: 1e-3,
             seed: 0,
         }
     }
@@ -57,12 +59,12 @@ impl Glvq {
         Self { beta, ..self }
     }
 
-    /// Sets the most iterations. Default: 500.
+    /// Sets the most iterations. Default: 1000.
     pub fn max_iter(self, max_iter: usize) -> Self {
         Self { max_iter, ..self }
     }
 
-    /// Sets the share of the first gradient at which to stop. Default: 1e-4.
+    /// Sets by how much 25 iterations must lower the cost for the fit to go on. Default: 1e-3.
     pub fn tol(self, tol: f64) -> Self {
         Self { tol, ..self }
     }
@@ -91,11 +93,32 @@ impl Glvq {
             training: &training,
             beta: self.beta,
         };
-        let minimum = Lbfgs::new()
-            .max_iter(self.max_iter)
-            .tol(self.tol)
-            .minimize_with(&cost, &start, context)?;
-        training.finish(&minimum.x, minimum.report)
+        let (mut points, mut iterations) = (start, 0);
+        loop {
+            let solver = Lbfgs::new()
+                .max_iter(ROUND.min(self.max_iter - iterations))
+                .tol(self.tol / 10.0);
+            let Minimum {
+                x,
+                mut report,
+                history,
+            } = solver.minimize_with(&cost, &points, context)?;
+            (points, iterations) = (x, iterations + history.len() - 1);
+            // The gradient jumps where a row changes its prototypes, so it need not vanish.
+            report.gap = history[0] - report.objective;
+            let has_settled = report.stop != Stop::IterationLimit
+                || (report.gap < self.tol && history.len() > ROUND);
+            if has_settled || iterations >= self.max_iter {
+                report.iterations = iterations as u64;
+                report.stop = if has_settled {
+                    Stop::Converged
+                } else {
+                    report.stop
+                };
+                return training.finish(&points, report);
+            }
+            context.report("iterations", iterations as f64 / self.max_iter as f64);
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod conformance;
 mod hard_cases;
 mod kernels;
+mod linear;
 mod optimality;
 mod probabilities;
 mod reference;

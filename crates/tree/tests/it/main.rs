@@ -1,0 +1,5 @@
+//! The tests of the decision trees.
+
+mod exhaustive;
+mod hard_cases;
+mod peer;
