@@ -1,5 +1,6 @@
 //! Benchmarks on generated data, one module for each family: `cargo bench [-- FILTER]`.
 
+mod classifiers;
 mod pipeline;
 mod svm;
 mod vectors;
@@ -17,5 +18,6 @@ fn main() {
     vectors::measure(&mut criterion);
     pipeline::measure(&mut criterion);
     svm::measure(&mut criterion);
+    classifiers::measure(&mut criterion);
     criterion.final_summary();
 }

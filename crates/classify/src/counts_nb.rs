@@ -245,6 +245,11 @@ impl TryFrom<Saved> for Likelihoods {
 }
 
 impl Likelihoods {
+    /// The value above which a cell counts as present, if this is a Bernoulli model.
+    pub fn threshold(&self) -> Option<f64> {
+        self.binarize
+    }
+
     /// The planes. Their coefficients are ln θ or, for the Bernoulli model, ln(θ/(1 − θ)).
     pub fn planes(&self) -> &Hyperplanes {
         &self.planes

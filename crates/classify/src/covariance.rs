@@ -3,7 +3,10 @@
 //! They are kept in standard units, in which each column has variance 1 over all classes. A small
 //! ridge in those units makes them invertible whatever the columns' own scales.
 
-use wideberth_estimator::{Context, Error, Result, Slots, parameter, rescaled::rescale_row};
+use wideberth_estimator::{
+    Context, Error, Result, Slots, parameter,
+    rescaled::{is_nearly_dense, rescale_row},
+};
 use wideberth_linalg::Cholesky;
 use wideberth_vectors::products::{add_scaled, gram};
 use wideberth_vectors::slices::dot;
@@ -18,7 +21,7 @@ const WORK_PER_CHECK: usize = 1 << 34;
 /// How a covariance Σ is drawn towards a simpler one, which helps when rows are few.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Shrinkage {
-    /// (1 − γ)Σ + γvI for this γ, where v is the mean of the variances.
+    /// (1 − γ)Σ + γvI for this γ, where v is the mean variance of the columns that are not constant.
     Fixed(f64),
     /// Each class's correlations are drawn towards 0 by the amount of Ledoit and Wolf (2004).
     Auto,
@@ -65,10 +68,12 @@ impl<'a, 'x> Scatter<'a, 'x> {
                 "from 0 to 1",
             )?;
         }
-        let slots = match data.x().columns() {
-            ..=256 => Slots::of(data.x()),
-            _ => Slots::in_use(data.x()),
-        };
+        // Empty columns are worth a copy of the matrix only if they make up much of its width.
+        let (x, most) = (data.x(), data.x().columns() / 8 * 7);
+        let in_use = (!is_nearly_dense(x)).then(|| Slots::in_use(x));
+        let slots = in_use
+            .filter(|slots| slots.len() < most)
+            .unwrap_or(Slots::all(x.columns()));
         // Factoring a covariance takes three more of its size.
         check_size(
             "discriminant analysis",
@@ -138,6 +143,14 @@ impl<'a, 'x> Scatter<'a, 'x> {
         Ok(sum)
     }
 
+    fn varying_columns(&self) -> f64 {
+        self.factors
+            .iter()
+            .filter(|&&factor| factor > 0.0)
+            .count()
+            .max(1) as f64
+    }
+
     fn shrunk(&self, mut matrix: Vec<f64>, amount: f64) -> Vec<f64> {
         if amount == 0.0 {
             return matrix;
@@ -147,7 +160,7 @@ impl<'a, 'x> Scatter<'a, 'x> {
         let widest = spread.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
         let units = Vec::from_iter(spread.iter().map(|spread| (spread / widest).powi(2)));
         let variances = Vec::from_iter(matrix.iter().step_by(size + 1).copied());
-        let mean = dot(&variances, &units) / self.data.x().features() as f64;
+        let mean = dot(&variances, &units) / self.varying_columns();
         matrix.iter_mut().for_each(|value| *value *= 1.0 - amount);
         for (variance, unit) in matrix.iter_mut().step_by(size + 1).zip(units) {
             *variance += if unit > 0.0 {
@@ -200,13 +213,7 @@ impl<'a, 'x> Scatter<'a, 'x> {
             fourth_moment += self.data.weight(row) / total * dot(&z, &z).powi(2);
         }
 
-        let mean = trace
-            / self
-                .factors
-                .iter()
-                .filter(|&&factor| factor > 0.0)
-                .count()
-                .max(1) as f64;
+        let mean = trace / self.varying_columns();
         let (noise, distance) = ((fourth_moment - squares) / total, squares - mean * trace);
         let amount = if noise < distance {
             noise.max(0.0) / distance.max(f64::MIN_POSITIVE)

@@ -266,6 +266,30 @@ impl Normals {
     pub fn deviations(&self) -> &[Vec<f64>] {
         &self.saved.deviations
     }
+
+    #[inline(always)]
+    fn score_rows(&self, x: &impl Rows, first: usize, scores: &mut [f64]) {
+        let (columns, mut scratch) = (self.columns().len(), Vec::new());
+        for (row, scores) in (first..).zip(scores.chunks_exact_mut(self.class_count())) {
+            let row = x.row(row);
+            let is_full = 4 * row.values().len() >= columns;
+            let values = if is_full {
+                row.spread(columns, &mut scratch)
+            } else {
+                &[]
+            };
+            for (scores, group) in scores.chunks_mut(LANES).zip(&self.groups) {
+                let terms = if is_full {
+                    group.dense_terms(values)
+                } else {
+                    group.sparse_terms(row)
+                };
+                for ((score, constant), term) in scores.iter_mut().zip(group.constants).zip(terms) {
+                    *score = constant - term;
+                }
+            }
+        }
+    }
 }
 
 impl ClassCount for Normals {
@@ -277,16 +301,8 @@ impl ClassCount for Normals {
 impl ClassFunction<MatrixView<'_>> for Normals {
     fn scores(&self, x: &MatrixView<'_>) -> Result<Scores> {
         let (x, count) = (self.columns().view(x)?, self.class_count());
-        let is_sparse = x.is_sparse();
         scores::of_rows(&x, count, self.groups.len(), &|first, scores| {
-            for (start, group) in (0..).step_by(LANES).zip(&self.groups) {
-                with_rows!(&x, x => vectorized!(_ => for (row, scores) in (first..).zip(scores.chunks_exact_mut(count)) {
-                    let terms = if is_sparse { group.sparse_terms(x.row(row)) } else { group.dense_terms(x.row(row)) };
-                    for ((score, constant), term) in scores[start..].iter_mut().zip(group.constants).zip(terms) {
-                        *score = constant - term;
-                    }
-                }));
-            }
+            with_rows!(&x, x => vectorized!(_ => self.score_rows(x, first, scores)));
         })
     }
 

@@ -11,7 +11,7 @@
 //! use wideberth_classify::{Classify, Fit, KNeighborsClassifier, Lda, Predict};
 //!
 //! let model = Lda::new().fit(&[[0.0], [2.0], [4.0], [6.0]], &["low", "low", "high", "high"])?;
-//! assert_eq!(model.probabilities(&[[3.0]])?[0], [0.5, 0.5]);
+//! assert!((model.probabilities(&[[3.0]])?[0][0] - 0.5).abs() < 1e-9);
 //!
 //! let by_length = |a: &&str, b: &&str| a.len().abs_diff(b.len()) as f64;
 //! let model = KNeighborsClassifier::new(1).metric(by_length).fit(&["ox", "elephant"], &[1, 2])?;

@@ -1,7 +1,7 @@
 //! The priors, means and standard deviations of the classes.
 
 use rayon::prelude::*;
-use wideberth_estimator::columns::{Columns, Nan};
+use wideberth_estimator::columns::Columns;
 use wideberth_estimator::{Context, Data, Error, Result, Slots, parameter, scores::normalize};
 use wideberth_vectors::{MatrixView, slices::first_non_finite};
 
@@ -36,13 +36,13 @@ pub(crate) fn class_weights(data: &Coded<'_, '_>, classes: usize) -> Vec<f64> {
 /// The `given` priors, or else the classes' shares of `totals`.
 pub(crate) fn priors(given: Option<&[f64]>, totals: &[f64]) -> Result<Vec<f64>> {
     let mut priors = given.unwrap_or(totals).to_vec();
-    let wanted = format!("{}, one for each class", totals.len());
-    parameter::require(
-        "the number of priors",
-        priors.len(),
-        priors.len() == totals.len(),
-        &wanted,
-    )?;
+    if priors.len() != totals.len() {
+        let problem = format!("must be {} numbers, one for each class", totals.len());
+        return Err(Error::Parameter {
+            name: "priors",
+            problem,
+        });
+    }
     priors
         .iter()
         .try_for_each(|&prior| parameter::positive("priors", prior))?;
@@ -86,7 +86,7 @@ impl<'x> Moments<'x> {
         context: &Context,
     ) -> Result<Self> {
         check_size("the classes' means", classes, slots.len())?;
-        let x = slots.view(data.x())?;
+        let x = slots.renumber(data.x())?;
         let mut members = vec![Vec::new(); classes];
         for (row, &class) in data.y().iter().enumerate() {
             members[class as usize].push(row);
@@ -104,7 +104,9 @@ impl<'x> Moments<'x> {
         let shares = priors(None, &totals)?;
         let pooled = (0..slots.len()).map(|slot| pool(&classes, &shares, slot));
         let (centre, spread): (Vec<_>, Vec<_>) = pooled.unzip();
-        if let Some(slot) = first_non_finite(&spread) {
+        if let Some(slot) = first_non_finite(&centre).or(first_non_finite(&spread)) {
+            // NaN and infinity end up here, which saves a pass to look for them.
+            data.x().check_finite()?;
             return Err(Error::Data(format!(
                 "column {}: the range of the values overflows; scale them down",
                 slots.column(slot)
@@ -125,11 +127,7 @@ impl Class {
         let columns = Columns::new(own.x(), own.weights());
         let (mut means, mut deviations) =
             (vec![0.0; own.x().columns()], vec![0.0; own.x().columns()]);
-        for (slot, moments) in columns
-            .moments(&columns.summaries(Nan::Spreads))
-            .into_iter()
-            .enumerate()
-        {
+        for (slot, moments) in columns.means_and_deviations().into_iter().enumerate() {
             let column = columns.slots.column(slot);
             (means[column], deviations[column]) = moments;
         }

@@ -52,6 +52,28 @@ pub trait Parameters {
     }
 }
 
+/// The flag of whatever can either classify or regress.
+#[derive(Args)]
+pub struct TaskFlag {
+    /// Whether the target holds classes or numbers [default: as it looks]
+    #[arg(long, value_name = "classify|regress", value_parser = task)]
+    task: Option<Task>,
+}
+
+fn task(name: &str) -> Result<Task, &'static str> {
+    match name {
+        "classify" | "classification" => Ok(Task::Classification),
+        "regress" | "regression" => Ok(Task::Regression),
+        _ => Err("expected classify or regress"),
+    }
+}
+
+impl TaskFlag {
+    pub fn get(&self) -> Option<Task> {
+        self.task
+    }
+}
+
 /// What an algorithm may know besides its flags.
 pub struct Setup<'a> {
     pub data: &'a Dataset,

@@ -1,9 +1,11 @@
 //! What reports say about a model.
 
-use wideberth::{Model, Task, pipeline::Affine};
+use wideberth::{Model, Task, estimator::Hyperplanes, pipeline::Affine};
 
 use crate::{families::FAMILIES, printf::brief, report::Report};
 
+/// The most coefficients that a report holds.
+pub const MAX_COEFFICIENTS: usize = 1 << 20;
 /// The most coefficients that people are shown.
 const LISTED_COEFFICIENTS: usize = 50;
 
@@ -65,6 +67,41 @@ impl LinearTerms {
         report.table(&["feature", "coefficient"], listed);
         if self.names.len() > LISTED_COEFFICIENTS {
             report.text(format_args!("… --json lists all {}", self.names.len()));
+        }
+    }
+}
+
+/// Adds a linear model in the data's own units: one function, or else one for each class.
+pub fn planes(model: &Model, planes: &Hyperplanes, report: &mut Report) {
+    let (weights, intercepts) = (planes.coefficients(), planes.intercepts());
+    if !planes.columns().is_all() || weights.len() * planes.columns().width > MAX_COEFFICIENTS {
+        return;
+    }
+    let terms = |(weights, &bias): (&Vec<f64>, &f64)| LinearTerms::new(model, weights, bias);
+    let all = match (weights, intercepts) {
+        // Only the difference of two classes' planes matters.
+        ([earlier, later], [a, b]) => {
+            let difference = later
+                .iter()
+                .zip(earlier)
+                .map(|(later, earlier)| later - earlier);
+            terms((&difference.collect(), &(b - a))).map(|terms| vec![terms])
+        }
+        _ => weights.iter().zip(intercepts).map(terms).collect(),
+    };
+    match all.as_deref().unwrap_or_default() {
+        [] => {}
+        [only] => only.describe(report),
+        all => {
+            report.add(
+                "intercepts",
+                Vec::from_iter(all.iter().map(|terms| terms.intercept)),
+            );
+            report.data("feature_names", all[0].names.clone());
+            report.data(
+                "coefficients",
+                Vec::from_iter(all.iter().map(|terms| terms.coefficients.clone())),
+            );
         }
     }
 }

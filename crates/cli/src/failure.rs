@@ -25,6 +25,13 @@ impl Failure {
         Self::Usage(message.into())
     }
 
+    pub fn into_message(self) -> String {
+        match self {
+            Self::Usage(message) | Self::Other(message) => message,
+            Self::ClosedPipe => "the output was closed".into(),
+        }
+    }
+
     /// Tells the user, and returns the exit status.
     pub fn announce(&self) -> u8 {
         let (message, status) = match self {

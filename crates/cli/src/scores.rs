@@ -8,7 +8,7 @@ use wideberth::{
     metrics::{self, Average, ConfusionMatrix},
 };
 
-use crate::{estimator::Target, report::Report};
+use crate::{estimator::Target, failure::Failure, report::Report};
 
 /// The most classes that a report lists one by one.
 const LISTED_CLASSES: usize = 30;
@@ -65,6 +65,14 @@ impl Measure {
             greater_is_better: false,
             ..Self::gain(name, tasks, compute)
         }
+    }
+
+    /// The failure for a `--score` that is none of the `known` ones.
+    pub fn unknown(task: Task, known: impl Iterator<Item = &'static str>) -> Failure {
+        let known = Vec::from_iter(known).join(", ");
+        Failure::Usage(format!(
+            "--score must be one of those for this {task}: {known}"
+        ))
     }
 
     /// The measures of `task`, the usual one first.

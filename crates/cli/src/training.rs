@@ -1,4 +1,4 @@
-//! What `train` and `tune` share: all that comes before the fit, and all that comes after it.
+//! What `train`, `tune` and `compare` share: all that comes before the fit, and all that comes after it.
 
 use std::{
     path::{Path, PathBuf},
@@ -42,12 +42,19 @@ pub struct TrainingFlags {
     #[arg(long)]
     probabilities: bool,
     #[command(flatten)]
-    plot: PlotFlag,
+    pub plot: PlotFlag,
     #[command(flatten)]
     data: DataFlags,
     /// How to scale numeric columns [default: standard for a table if the fit depends on scales]
     #[arg(long, help_heading = "Data")]
     scale: Option<Scaling>,
+}
+
+impl TrainingFlags {
+    /// Whether any result needs a model of all rows.
+    pub fn wants_model(&self) -> bool {
+        self.test.is_some() || self.output.is_some() || self.predictions.is_some()
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -57,11 +64,11 @@ enum Scaling {
     None,
 }
 
-/// One run of `train` or `tune`, with its data read.
+/// One run of such a command, with its data read.
 pub struct Training<'a> {
     flags: &'a TrainingFlags,
     session: &'a Session,
-    algorithm: &'static str,
+    pub algorithm: &'static str,
     is_task_inferred: bool,
     pub data: Dataset,
     pub test: Option<Dataset>,
@@ -87,12 +94,30 @@ impl<'a> Training<'a> {
         chosen: &Chosen,
         session: &'a mut Session,
     ) -> Result<Self> {
-        let inputs = Vec::from_iter(chosen.inputs().chain(flags.test.as_deref()));
+        let (inputs, task) = (
+            Vec::from_iter(chosen.inputs()),
+            chosen.parameters(&[])?.task(),
+        );
+        Ok(Self {
+            algorithm: chosen.algorithm.name,
+            ..Self::open(flags, &chosen.data, &inputs, task, session)?
+        })
+    }
+
+    /// [`start`](Self::start) before the algorithm is known. The data at `path` is among `inputs`.
+    pub fn open(
+        flags: &'a TrainingFlags,
+        path: &Path,
+        inputs: &[&Path],
+        task: Option<Task>,
+        session: &'a mut Session,
+    ) -> Result<Self> {
+        let inputs = Vec::from_iter(inputs.iter().copied().chain(flags.test.as_deref()));
         let outputs = [&flags.output, &flags.predictions, &flags.plot.path].map(Option::as_deref);
         session.check_files(&inputs, &outputs)?;
 
-        let (task, start) = (chosen.parameters(&[])?.task(), Instant::now());
-        let data = flags.data.read(&chosen.data, task)?;
+        let start = Instant::now();
+        let data = flags.data.read(path, task)?;
         let read_time = start.elapsed();
         if data.origin.target.is_some() && !data.has_targets() {
             session.note(&format!("the target cannot judge {}", data.task));
@@ -101,7 +126,7 @@ impl<'a> Training<'a> {
         let test = flags.test.as_deref();
         Ok(Self {
             flags,
-            algorithm: chosen.algorithm.name,
+            algorithm: "",
             is_task_inferred: task.is_none(),
             test: (test.map(|path| read_test(flags, path, &data, session))).transpose()?,
             session,

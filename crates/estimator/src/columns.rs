@@ -5,7 +5,7 @@ use std::{array, ops::Range};
 use rayon::prelude::*;
 use wideberth_vectors::{Float, MatrixView, Row, Rows, vectorized, with_rows};
 
-use crate::{Samples, Slots};
+use crate::{Samples, Slots, rescaled::is_nearly_dense};
 
 /// The number of values that is worth handing to another thread.
 const VALUES_PER_TASK: usize = 1 << 16;
@@ -42,6 +42,8 @@ pub struct Columns<'x> {
     pub stored: usize,
     /// The columns that the statistics are listed for.
     pub slots: Slots,
+    /// Whether only the stored values are visited. Rows that are nearly full are spread out instead.
+    is_sparse: bool,
     /// For each slot of a sparse matrix, the weight of the zeros that it does not store, if any.
     zeros: Vec<Option<f64>>,
 }
@@ -56,9 +58,10 @@ impl<'x> Columns<'x> {
             total_weight,
             stored: x.stored_values(),
             slots: Slots::of(x),
+            is_sparse: !is_nearly_dense(x),
             zeros: Vec::new(),
         };
-        if x.is_sparse() {
+        if columns.is_sparse {
             let count = |[count, sum]: [f64; 2], _, _, weight| [count + 1.0, sum + weight];
             let stored = columns.reduce([0.0; 2], [], count, add);
             let rows = columns.present(0..x.len()).count() as f64;
@@ -141,6 +144,40 @@ impl<'x> Columns<'x> {
             .collect()
     }
 
+    /// [`moments`](Self::moments) without summaries, and nearly always in one pass. A column that
+    /// holds NaN or infinity has a mean that is not finite.
+    pub fn means_and_deviations(&self) -> Vec<(f64, f64)> {
+        let first = self
+            .present(0..self.x.len())
+            .next()
+            .map_or(0, |(row, _)| row);
+        let mut origins = vec![0.0; self.slots.len()];
+        self.visit(first..first + 1, 1.0, |slot, value, _| {
+            origins[slot] = value
+        });
+        let merge = |a: [f64; 3], b: [f64; 3]| [a[0] + b[0], a[1] + b[1], a[2] + b[2]];
+        let update = move |sums, [origin]: [f64; 1], value: f64, weight: f64| {
+            let offset = value - origin;
+            merge(
+                sums,
+                [weight * offset, weight * offset * offset, offset.abs()],
+            )
+        };
+        // Offsets from the first row do, unless it is far out or a square is out of range.
+        let moments = |([shift, square, reach], origin): ([f64; 3], &f64)| {
+            let variance = square - shift * shift;
+            let is_sound = variance > 1e-5 * square && (1e-280..1e280).contains(&variance);
+            (is_sound || reach == 0.0).then(|| (origin + shift, variance.sqrt()))
+        };
+        let sums = self.reduce([0.0; 3], [&origins], update, merge);
+        let quick = sums
+            .into_iter()
+            .zip(&origins)
+            .map(moments)
+            .collect::<Option<_>>();
+        quick.unwrap_or_else(|| self.moments(&self.summaries(Nan::Spreads)))
+    }
+
     /// Folds the values of each column, with their shares of the total weight, into `K` numbers.
     /// `update` also gets the column's `constants`. The order of operations depends on the data alone.
     fn reduce<const K: usize, const C: usize>(
@@ -165,9 +202,13 @@ impl<'x> Columns<'x> {
         let reduce_dense = |rows| {
             // One array for each of the `K` numbers lets the loop run on vectors.
             let mut states = empty.map(|start| vec![start; slots]);
-            with_rows!(x, x => vectorized!(_ => for (row, weight) in self.present(rows) {
-                update_row(&mut states, constants, x.row(row).values(), weight / self.total_weight, update);
-            }));
+            with_rows!(x, x => {
+                let mut spread = Vec::new();
+                vectorized!(_ => for (row, weight) in self.present(rows) {
+                    let row = x.row(row);
+                    update_row(&mut states, constants, row.spread(slots, &mut spread), weight / self.total_weight, update);
+                })
+            });
             (0..slots)
                 .map(|slot| array::from_fn(|k| states[k][slot]))
                 .collect()
@@ -178,7 +219,7 @@ impl<'x> Columns<'x> {
             .into_par_iter()
             .map(|task| task * x.len() / tasks..(task + 1) * x.len() / tasks)
             .map(|rows| {
-                if x.is_sparse() {
+                if self.is_sparse {
                     reduce_sparse(rows)
                 } else {
                     reduce_dense(rows)
@@ -217,7 +258,7 @@ impl<'x> Columns<'x> {
             cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
             statistic(&cells)
         };
-        if !self.x.is_sparse() {
+        if !self.is_sparse {
             let cells = |column| {
                 with_rows!(self.x, x => {
                     self.present(0..x.len()).map(|(row, weight)| (x.row(row).value(column), weight)).collect()

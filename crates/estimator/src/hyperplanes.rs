@@ -1,5 +1,6 @@
 //! Several affine functions of the same row: fₖ(x) = wₖ·x + bₖ.
 
+use std::marker::PhantomData;
 use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
@@ -128,39 +129,43 @@ impl Hyperplanes {
     }
 }
 
-/// The [`Hyperplanes`] of an iterative fit, whose methods it offers too.
+/// The classes that get a plane against the rest, of `classes` in all.
+pub fn positive_classes(classes: usize) -> std::ops::Range<usize> {
+    usize::from(classes == 2)..classes
+}
+
+/// The [`Hyperplanes`] of an iterative fit by the method `M`, whose methods it offers too.
 ///
 /// As a [`ClassFunction`] it sets each class against the rest. Two classes share one plane, which
 /// is positive for the later.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct FittedPlanes {
+#[serde(bound = "")]
+pub struct FittedPlanes<M> {
     planes: Hyperplanes,
     is_binary: bool,
     report: FitReport,
+    #[serde(skip)]
+    method: PhantomData<M>,
 }
 
-impl FittedPlanes {
-    /// The classes that get a plane against the rest, of `classes` in all.
-    pub fn positive_classes(classes: usize) -> std::ops::Range<usize> {
-        usize::from(classes == 2)..classes
-    }
-
-    /// The planes of the [`positive_classes`](Self::positive_classes) of `classes`.
+impl<M> FittedPlanes<M> {
+    /// The planes of the [`positive_classes`] of `classes`.
     pub fn new(planes: Hyperplanes, classes: usize, report: FitReport) -> Self {
         Self {
             planes,
             is_binary: classes == 2,
             report,
+            method: PhantomData,
         }
     }
 
     /// How the fit went, over all planes.
-    pub fn report(&self) -> &FitReport {
-        &self.report
+    pub fn report(&self) -> FitReport {
+        self.report
     }
 }
 
-impl std::ops::Deref for FittedPlanes {
+impl<M> std::ops::Deref for FittedPlanes<M> {
     type Target = Hyperplanes;
 
     fn deref(&self) -> &Hyperplanes {
@@ -168,13 +173,13 @@ impl std::ops::Deref for FittedPlanes {
     }
 }
 
-impl ClassCount for FittedPlanes {
+impl<M> ClassCount for FittedPlanes<M> {
     fn class_count(&self) -> usize {
         self.intercepts().len() << usize::from(self.is_binary)
     }
 }
 
-impl ClassFunction<MatrixView<'_>> for FittedPlanes {
+impl<M> ClassFunction<MatrixView<'_>> for FittedPlanes<M> {
     fn scores(&self, x: &MatrixView<'_>) -> Result<Scores> {
         let values = self.planes.values(x)?;
         if !self.is_binary {

@@ -28,7 +28,7 @@ pub use context::{Context, Progress};
 pub use data::Data;
 pub use error::{Error, Result};
 pub use fit::{Fit, FitUnlabelled, Fold, Trial, fit_separately};
-pub use hyperplanes::{FittedPlanes, Hyperplanes};
+pub use hyperplanes::{FittedPlanes, Hyperplanes, positive_classes};
 pub use labels::{Encoded, Label};
 pub use predict::{Classify, Predict, Scores, Transform};
 pub use random::{Generator, generator};

@@ -39,15 +39,23 @@ impl Slots {
     /// A slot only for each column in which `x` stores a value.
     pub fn in_use(x: &MatrixView<'_>) -> Self {
         let width = x.columns();
-        let used = x.is_sparse().then(|| {
-            let mut used: Vec<u32> = with_rows!(x, x => {
-                x.rows().flat_map(Row::entries).map(|(column, _)| column as u32).collect()
-            });
+        if !x.is_sparse() {
+            return Self::all(width);
+        }
+        let mut used = Vec::new();
+        if suits_dense(width, x.stored_values()) {
+            let mut is_used = vec![false; width];
+            with_rows!(x, x => x.rows().flat_map(Row::entries).for_each(|(column, _)| is_used[column] = true));
+            used.extend((0..width as u32).filter(|&column| is_used[column as usize]));
+        } else {
+            with_rows!(x, x => used.extend(x.rows().flat_map(Row::entries).map(|(column, _)| column as u32)));
             used.sort_unstable();
             used.dedup();
-            used
-        });
-        Self { width, used }
+        }
+        Self {
+            width,
+            used: Some(used),
+        }
     }
 
     /// The number of slots.
@@ -80,6 +88,11 @@ impl Slots {
     pub fn view<'x>(&self, x: &MatrixView<'x>) -> Result<MatrixView<'x>> {
         x.check_width(self.width)?;
         x.check_finite()?;
+        self.renumber(x)
+    }
+
+    /// [`view`](Self::view) without the validation.
+    pub fn renumber<'x>(&self, x: &MatrixView<'x>) -> Result<MatrixView<'x>> {
         if self.is_all() && x.columns() <= self.width {
             return Ok(x.clone());
         }

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use wideberth_estimator::columns::{Columns, Nan};
+use wideberth_estimator::columns::Columns;
 use wideberth_estimator::{Classifier, Context, Data, Error, Fit, Label, Result, parameter};
 use wideberth_optim::{Optimizer, Schedule, UpdateRule};
 use wideberth_vectors::{Dense, MatrixView};
@@ -202,8 +202,7 @@ impl<'x> Fit<MatrixView<'x>, f64> for MlpRegressor {
         Error::check_finite(data.y(), "target")?;
         let data = data.present()?;
         let y = Dense::borrowed(data.rows(), 1, data.y())?.into();
-        let column = Columns::new(&y, data.weights());
-        let (mean, deviation) = column.moments(&column.summaries(Nan::Spreads))[0];
+        let (mean, deviation) = Columns::new(&y, data.weights()).means_and_deviations()[0];
         let standard = |y: &f64| (y - mean) / deviation.max(f64::MIN_POSITIVE);
         let targets = Targets::Numbers(data.y().iter().map(standard).collect());
         let network = train::fit(

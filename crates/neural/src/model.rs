@@ -10,7 +10,7 @@ use wideberth_estimator::{
 use wideberth_vectors::{MatrixView, Rows, slices::first_non_finite};
 
 use crate::inputs::Inputs;
-use crate::network::{Layer, Network, Workspace};
+use crate::network::{Layer, Network, Pass};
 
 /// The number of rows that go through the network together.
 const BLOCK: usize = 128;
@@ -77,8 +77,8 @@ impl FittedNetwork {
     }
 
     /// How the fit went. With early stopping, its objective is the held-out loss.
-    pub fn report(&self) -> &FitReport {
-        &self.report
+    pub fn report(&self) -> FitReport {
+        self.report
     }
 
     /// The penalised training loss of each epoch.
@@ -94,13 +94,13 @@ impl FittedNetwork {
             width,
             self.layers()[0].units().div_ceil(32),
             &|first, scores| {
-                let mut space = Workspace::default();
+                let mut pass = Pass::default();
                 for (first, scores) in (first..)
                     .step_by(BLOCK)
                     .zip(scores.chunks_mut(BLOCK * width))
                 {
                     let rows = Vec::from_iter(first..first + scores.len() / width);
-                    let sums = self.network.forward(&x, &rows, &mut space);
+                    let sums = self.network.forward(&x, &rows, &mut pass);
                     scores
                         .iter_mut()
                         .zip(sums)

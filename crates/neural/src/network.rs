@@ -3,17 +3,18 @@
 //! A layer maps a batch A to f(AW + b). If Δ is the gradient at its sums, then AᵀΔ is the gradient
 //! of W, and (ΔWᵀ)∘f′ is the Δ of the layer below.
 
+use std::ops::Range;
+
 use rand::RngExt;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Generator, rescaled::Rescaled};
-use wideberth_vectors::products::{Factor, add_scaled, multiply};
-use wideberth_vectors::{Dense, Float, Rows};
+use wideberth_vectors::products::{Factor, add_scaled, multiply_serial};
+use wideberth_vectors::{Float, Row, Rows, SparseRow};
 
-use crate::{Activation, loss::Targets};
+use crate::Activation;
 
-/// The number of values that is worth handing to another thread.
-pub(crate) const VALUES_PER_TASK: usize = 1 << 15;
+/// The most parameters in a [`Piece`]. Its gradient is then still in the cache for the update.
+const PIECE: usize = 1 << 15;
 
 /// The weights and biases of one layer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,14 +45,22 @@ pub(crate) struct Network<T> {
     pub layers: Vec<Layer<T>>,
 }
 
-/// The space that a batch needs, kept from one to the next.
+/// Some rows on their way through a network and back. Its space is kept from batch to batch.
 #[derive(Default)]
-pub(crate) struct Workspace<T> {
-    /// A copy of its rows, if they are dense.
-    gathered: Vec<T>,
-    /// The outputs of each layer.
-    outputs: Vec<Vec<T>>,
-    below: Vec<T>,
+pub(crate) struct Pass<T> {
+    rows: Vec<usize>,
+    /// A copy of the rows, if they are dense, and then the outputs of each hidden layer.
+    inputs: Vec<Vec<T>>,
+    /// The gradient at each layer's sums. The last starts as the sums themselves.
+    deltas: Vec<Vec<T>>,
+}
+
+/// Some of a layer's parameters.
+#[derive(Debug, Clone)]
+pub(crate) struct Piece {
+    pub depth: usize,
+    /// The inputs whose weights they are; none for the biases.
+    pub inputs: Option<Range<usize>>,
 }
 
 impl<T: Float> Network<T> {
@@ -73,122 +82,118 @@ impl<T: Float> Network<T> {
         }
     }
 
+    /// The parameters in pieces of about [`PIECE`] values.
+    pub fn pieces(&mut self) -> impl Iterator<Item = (Piece, &mut [T])> {
+        self.layers
+            .iter_mut()
+            .enumerate()
+            .flat_map(|(depth, layer)| {
+                let (units, len) = (layer.units(), layer.weights.len());
+                let step = (len / units)
+                    .div_ceil(len.div_ceil(PIECE).next_power_of_two())
+                    .next_multiple_of(8)
+                    .max(1);
+                let weights = (0..)
+                    .step_by(step)
+                    .zip(layer.weights.chunks_mut(step * units));
+                let weights = weights.map(move |(first, values)| {
+                    (Some(first..first + values.len() / units), values)
+                });
+                let all = weights.chain([(None, &mut layer.biases[..])]);
+                all.map(move |(inputs, values)| (Piece { depth, inputs }, values))
+            })
+    }
+
     /// The last layer's sums for `rows` of `x`, row after row.
-    pub fn forward<'w>(
+    pub fn forward<'p>(
         &self,
         x: &Rescaled<'_, T>,
         rows: &[usize],
-        space: &'w mut Workspace<T>,
-    ) -> &'w mut [T] {
-        let one = T::from(1_u8);
-        space.outputs.resize_with(self.layers.len(), Vec::new);
+        pass: &'p mut Pass<T>,
+    ) -> &'p mut [T] {
+        let (one, count) = (T::from(1_u8), self.layers.len());
+        rows.clone_into(&mut pass.rows);
+        pass.inputs.resize_with(count, Vec::new);
+        pass.deltas.resize_with(count, Vec::new);
+        if let Rescaled::Dense(x) = x {
+            pass.inputs[0].clear();
+            rows.iter()
+                .for_each(|&row| pass.inputs[0].extend_from_slice(&x[row]));
+        }
         for (depth, layer) in self.layers.iter().enumerate() {
-            let (below, own) = space.outputs.split_at_mut(depth);
-            let sums = &mut own[0];
+            let (inputs, later) = pass.inputs.split_at_mut(depth + 1);
+            let (sums, units) = (
+                later.first_mut().unwrap_or(&mut pass.deltas[depth]),
+                layer.units(),
+            );
             sums.clear();
             rows.iter()
                 .for_each(|_| sums.extend_from_slice(&layer.biases));
-            match (below.last(), x) {
-                (Some(inputs), _) => {
-                    multiply(one, by_rows(rows.len(), inputs), layer.matrix(), one, sums)
-                }
-                (None, Rescaled::Dense(x)) => {
-                    gather(x, rows, &mut space.gathered);
-                    multiply(
-                        one,
-                        by_rows(rows.len(), &space.gathered),
-                        layer.matrix(),
-                        one,
-                        sums,
-                    );
-                }
-                (None, Rescaled::Sparse(x)) => {
-                    for (&row, sums) in rows.iter().zip(sums.chunks_exact_mut(layer.units())) {
-                        for (&column, &value) in x.row(row).indices.iter().zip(x.row(row).values) {
+            match x {
+                Rescaled::Sparse(x) if depth == 0 => {
+                    for (&row, sums) in rows.iter().zip(sums.chunks_exact_mut(units)) {
+                        for (column, value) in x.row(row).entries() {
                             add_scaled(
                                 sums,
-                                value,
-                                &layer.weights[column as usize * sums.len()..][..sums.len()],
+                                T::from_f64(value),
+                                &layer.weights[column * units..][..units],
                             );
                         }
                     }
                 }
+                _ => multiply_serial(
+                    one,
+                    by_rows(rows.len(), &inputs[depth]),
+                    layer.matrix(),
+                    one,
+                    sums,
+                ),
             }
-            if depth + 1 < self.layers.len() {
+            if depth + 1 < count {
                 self.activation.apply(sums);
             }
         }
-        &mut space.outputs[self.layers.len() - 1]
+        &mut pass.deltas[count - 1]
     }
 
-    /// Σ weight(row)·loss over `rows`. It leaves the gradient at the outputs in `space`.
-    pub fn loss(
-        &self,
-        x: &Rescaled<'_, T>,
-        targets: &Targets<'_>,
-        rows: &[usize],
-        weight: impl Fn(usize) -> f64,
-        space: &mut Workspace<T>,
-    ) -> f64 {
-        targets.differentiate(rows, weight, self.forward(x, rows, space))
+    /// Once the last layer's sums have been replaced by their gradient, finds the other layers'.
+    pub fn backward(&self, pass: &mut Pass<T>) {
+        for (depth, layer) in self.layers.iter().enumerate().skip(1).rev() {
+            let (below, own) = pass.deltas.split_at_mut(depth);
+            let (below, deltas) = (&mut below[depth - 1], by_rows(pass.rows.len(), &own[0]));
+            below.resize(pass.inputs[depth].len(), T::ZERO);
+            multiply_serial(T::from(1_u8), deltas, layer.matrix().t(), T::ZERO, below);
+            self.activation.chain(&pass.inputs[depth], below);
+        }
     }
+}
 
-    /// Overwrites `gradient` with that of the last [`loss`](Self::loss).
-    pub fn backward(
-        &self,
-        x: &Rescaled<'_, T>,
-        rows: &[usize],
-        space: &mut Workspace<T>,
-        gradient: &mut [Layer<T>],
-    ) {
-        let one = T::from(1_u8);
-        for (depth, (layer, gradient)) in self.layers.iter().zip(gradient).enumerate().rev() {
-            // Each layer's outputs give way to its deltas.
-            let (below, own) = space.outputs.split_at_mut(depth);
-            let (deltas, units) = (&own[0], layer.units());
-            gradient.biases.fill(T::ZERO);
-            deltas
+impl<T: Float> Pass<T> {
+    /// Adds these rows' part of the gradient of `piece`.
+    pub fn add_gradient(&self, x: &Rescaled<'_, T>, piece: &Piece, gradient: &mut [T]) {
+        let (one, rows, deltas) = (T::from(1_u8), self.rows.len(), &self.deltas[piece.depth]);
+        let units = deltas.len() / rows;
+        match (piece.inputs.clone(), x) {
+            (None, _) => deltas
                 .chunks_exact(units)
-                .for_each(|deltas| add_scaled(&mut gradient.biases, one, deltas));
-            let matrix = by_rows(rows.len(), deltas);
-            match (below.last_mut(), x) {
-                (Some(inputs), _) => {
-                    multiply(
-                        one,
-                        by_rows(rows.len(), inputs).t(),
-                        matrix,
-                        T::ZERO,
-                        &mut gradient.weights,
-                    );
-                    space.below.resize(inputs.len(), T::ZERO);
-                    multiply(one, matrix, layer.matrix().t(), T::ZERO, &mut space.below);
-                    self.activation.chain(inputs, &mut space.below);
-                    std::mem::swap(inputs, &mut space.below);
-                }
-                (None, Rescaled::Dense(_)) => {
-                    multiply(
-                        one,
-                        by_rows(rows.len(), &space.gathered).t(),
-                        matrix,
-                        T::ZERO,
-                        &mut gradient.weights,
-                    );
-                }
-                (None, Rescaled::Sparse(x)) => {
-                    gradient
-                        .weights
-                        .par_chunks_mut(8 * VALUES_PER_TASK)
-                        .for_each(|weights| weights.fill(T::ZERO));
-                    for (&row, deltas) in rows.iter().zip(deltas.chunks_exact(units)) {
-                        for (&column, &value) in x.row(row).indices.iter().zip(x.row(row).values) {
-                            add_scaled(
-                                &mut gradient.weights[column as usize * units..][..units],
-                                value,
-                                deltas,
-                            );
-                        }
+                .for_each(|deltas| add_scaled(gradient, one, deltas)),
+            (Some(inputs), Rescaled::Sparse(x)) if piece.depth == 0 => {
+                for (&row, deltas) in self.rows.iter().zip(deltas.chunks_exact(units)) {
+                    let SparseRow { indices, values } = x.row(row);
+                    let [first, end] = [inputs.start, inputs.end]
+                        .map(|input| indices.partition_point(|&index| (index as usize) < input));
+                    for (&index, &value) in indices[first..end].iter().zip(&values[first..]) {
+                        add_scaled(
+                            &mut gradient[(index as usize - inputs.start) * units..][..units],
+                            value,
+                            deltas,
+                        );
                     }
                 }
+            }
+            (Some(inputs), _) => {
+                let inputs = by_rows(rows, &self.inputs[piece.depth]).columns(inputs);
+                multiply_serial(one, inputs.t(), by_rows(rows, deltas), one, gradient);
             }
         }
     }
@@ -198,16 +203,6 @@ fn by_rows<T: Float>(rows: usize, values: &[T]) -> Factor<'_, T> {
     Factor::new(rows, values.len() / rows, values)
 }
 
-fn gather<T: Float>(x: &Dense<'_, T>, rows: &[usize], copy: &mut Vec<T>) {
-    let width = x.columns().max(1);
-    copy.resize(rows.len() * x.columns(), T::ZERO);
-    let pairs = copy
-        .par_chunks_mut(width)
-        .zip(rows)
-        .with_min_len(2 * VALUES_PER_TASK / width);
-    pairs.for_each(|(copy, &row)| copy.copy_from_slice(&x[row]));
-}
-
 #[cfg(test)]
 mod tests {
     use wideberth_estimator::{Result, generator};
@@ -215,11 +210,10 @@ mod tests {
     use wideberth_testkit::data;
 
     use super::*;
+    use crate::loss::Targets;
 
-    fn values(layers: &mut [Layer<f64>]) -> impl Iterator<Item = &mut f64> {
-        layers
-            .iter_mut()
-            .flat_map(|layer| layer.weights.iter_mut().chain(&mut layer.biases))
+    fn values(network: &mut Network<f64>) -> impl Iterator<Item = &mut f64> {
+        network.pieces().flat_map(|(_, values)| values)
     }
 
     #[test]
@@ -236,19 +230,23 @@ mod tests {
                 ] {
                     let x = Rescaled::new(&x, &[0.0; 5], &[1.0; 5], is_dense)?;
                     let mut start = Network::random(sizes, activation, &mut generator(2));
-                    let point = Vec::from_iter(values(&mut start.layers).map(|value| *value));
-                    let objective = |point: &[f64], flat: &mut [f64]| {
-                        let (mut network, mut gradient) = (start.clone(), start.layers.clone());
-                        values(&mut network.layers)
+                    let point = Vec::from_iter(values(&mut start).map(|value| *value));
+                    let objective = |point: &[f64], mut gradient: &mut [f64]| {
+                        let (mut network, mut pass) = (start.clone(), Pass::default());
+                        values(&mut network)
                             .zip(point)
                             .for_each(|(value, given)| *value = *given);
-                        let mut space = Workspace::default();
-                        let loss =
-                            network.loss(&x, &targets, &rows, |row| 1.0 + row as f64, &mut space);
-                        network.backward(&x, &rows, &mut space, &mut gradient);
-                        values(&mut gradient)
-                            .zip(flat)
-                            .for_each(|(value, flat)| *flat = *value);
+                        let outputs = network.forward(&x, &rows, &mut pass);
+                        let loss = targets.differentiate(&rows, |row| 1.0 + row as f64, outputs);
+                        network.backward(&mut pass);
+                        gradient.fill(0.0);
+                        for (piece, values) in network.pieces() {
+                            pass.add_gradient(
+                                &x,
+                                &piece,
+                                gradient.split_off_mut(..values.len()).unwrap(),
+                            );
+                        }
                         loss
                     };
                     check_gradient(&objective, &point)?;

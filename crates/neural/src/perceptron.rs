@@ -9,7 +9,7 @@ use std::{array, ops::Range};
 use rand::seq::SliceRandom;
 use wideberth_estimator::{
     Classifier, Context, Data, Error, Fit, FitReport, FittedPlanes, Hyperplanes, Label, Result,
-    generator, rescaled::is_nearly_dense,
+    generator, positive_classes, rescaled::is_nearly_dense,
 };
 use wideberth_vectors::{MatrixView, Row, Rows, simd::Aligned, slices::dot, vectorized, with_rows};
 
@@ -30,7 +30,7 @@ pub struct Perceptron {
 }
 
 /// A fitted [`Perceptron`]. Its coefficients are in the columns' own units.
-pub type PerceptronModel<L> = Classifier<L, FittedPlanes>;
+pub type PerceptronModel<L> = Classifier<L, FittedPlanes<Perceptron>>;
 
 impl Perceptron {
     /// The plain perceptron.
@@ -74,7 +74,7 @@ impl Perceptron {
         data: &Data<'_, MatrixView<'_>, u32>,
         classes: usize,
         context: &Context,
-    ) -> Result<FittedPlanes> {
+    ) -> Result<FittedPlanes<Self>> {
         self.limits.validate()?;
         let inputs = Inputs::new(data.x(), data.weights(), self.standardize);
         let x = match self.standardize {
@@ -82,7 +82,7 @@ impl Perceptron {
             false => inputs.columns.view(data.x())?,
         };
         let rows = Task::new(data, x);
-        let positives = FittedPlanes::positive_classes(classes);
+        let positives = positive_classes(classes);
         // An even number of groups shares out well among threads.
         let size = positives
             .len()

@@ -1,21 +1,25 @@
 //! Training a network in shuffled batches.
+//!
+//! A step is shared among threads twice: by rows through the network and back, and then by
+//! parameters for the gradient and the update.
 
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use wideberth_estimator::rescaled::{Rescaled, is_nearly_dense};
-use wideberth_estimator::{
-    Context, Error, Fold, Generator, Result, Samples, folds, generator, parameter,
-};
+use wideberth_estimator::{Context, Error, Fold, Generator, Result, Samples, folds, generator};
 use wideberth_optim::{Pace, State, UpdateRule};
-use wideberth_vectors::products::add_scaled;
 use wideberth_vectors::{MatrixView, slices::dot};
 
-use crate::network::{Layer, Network, VALUES_PER_TASK, Workspace};
+use crate::network::{Network, Pass};
 use crate::patience::{Limits, Patience};
 use crate::{FittedNetwork, inputs::Inputs, loss::Targets, mlp::Settings};
 
-/// The most weights. Training keeps five numbers for each.
+/// The most weights. Training keeps up to four numbers for each.
 const MAX_WEIGHTS: f64 = (1_u64 << 28) as f64;
+/// The number of multiplications that is worth handing to another thread.
+const WORK_PER_TASK: usize = 1 << 20;
+/// Every pass packs all weights anew, which pays only if it has this many rows.
+const LEAST_ROWS_PER_PASS: usize = 64;
 /// A run whose loss ends this many times above that of the untrained network has diverged.
 const EXPLOSION: f64 = 10.0;
 
@@ -40,12 +44,13 @@ pub(crate) fn fit(
         .array_windows()
         .map(|&[below, units]| (below as f64 + 1.0) * units as f64)
         .sum();
-    parameter::require(
-        "the number of weights",
-        count,
-        count <= MAX_WEIGHTS,
-        &format!("at most {MAX_WEIGHTS}"),
-    )?;
+    if count > MAX_WEIGHTS {
+        let problem = format!("gives {count} weights, more than the limit of {MAX_WEIGHTS}");
+        return Err(Error::Parameter {
+            name: "hidden_layer_sizes",
+            problem,
+        });
+    }
     let rate = settings
         .learning_rate
         .unwrap_or_else(|| settings.optimizer.default_rate());
@@ -62,14 +67,7 @@ pub(crate) fn fit(
     };
 
     let mut random = generator(settings.seed);
-    let network = Network::random(&sizes, settings.activation, &mut random);
-    let states = |values: &[f32]| {
-        Vec::from_iter(
-            values
-                .chunks(chunk_len(values.len()))
-                .map(|chunk| State::new(chunk.len())),
-        )
-    };
+    let mut network = Network::random(&sizes, settings.activation, &mut random);
     let trainer = Trainer {
         settings,
         x: inputs.apply(x, is_nearly_dense(x))?,
@@ -77,24 +75,16 @@ pub(crate) fn fit(
         weights,
         context,
         states: network
-            .layers
-            .iter()
-            .map(|layer| [states(&layer.weights), states(&layer.biases)])
+            .pieces()
+            .map(|(_, values)| State::new(values.len()))
             .collect(),
-        gradient: network.layers.clone(),
         network,
-        space: Workspace::default(),
+        parameters: count as usize,
+        passes: Vec::new(),
         random,
     };
     // Inside the pool, handing out the parts of a step wakes no sleeping thread.
     rayon::scope(|_| trainer.run(rows, pace, limits, inputs))
-}
-
-/// The length of the parts in which `len` parameters are updated.
-fn chunk_len(len: usize) -> usize {
-    len.div_ceil((len / VALUES_PER_TASK).max(1).next_power_of_two())
-        .next_multiple_of(16)
-        .max(1)
 }
 
 struct Trainer<'a> {
@@ -104,10 +94,10 @@ struct Trainer<'a> {
     weights: Option<&'a [f64]>,
     context: &'a Context,
     network: Network<f32>,
-    gradient: Vec<Layer>,
-    /// What the optimiser remembers of each part of each layer's weights, and of its biases.
-    states: Vec<[Vec<State<f32>>; 2]>,
-    space: Workspace<f32>,
+    parameters: usize,
+    /// What the optimiser remembers of each piece of the network.
+    states: Vec<State<f32>>,
+    passes: Vec<Pass<f32>>,
     random: Generator,
 }
 
@@ -157,16 +147,17 @@ impl Trainer<'_> {
         rows.iter().map(|&row| weight(self.weights, row)).sum()
     }
 
-    fn mean_loss(&mut self, rows: &[usize]) -> f64 {
-        let total = self.total_weight(rows);
+    fn mean_loss(&self, rows: &[usize]) -> f64 {
+        let (total, mut pass) = (self.total_weight(rows), Pass::default());
         let share = |row| weight(self.weights, row) / total;
-        let batches = rows.chunks(self.settings.batch_size);
-        batches
-            .map(|batch| {
-                self.network
-                    .loss(&self.x, self.targets, batch, share, &mut self.space)
-            })
-            .sum()
+        let loss = |batch| {
+            self.targets.differentiate(
+                batch,
+                share,
+                self.network.forward(&self.x, batch, &mut pass),
+            )
+        };
+        rows.chunks(self.settings.batch_size).map(loss).sum()
     }
 
     /// One step for each batch of `rows`. It returns the mean of their penalised losses.
@@ -174,18 +165,13 @@ impl Trainer<'_> {
         rows.shuffle(&mut self.random);
         let batches = rows.len().div_ceil(self.settings.batch_size);
         let batch_weight = self.total_weight(rows) / batches as f64;
-        let (weights, penalty) = (self.weights, self.settings.alpha / batch_weight);
+        let penalty = self.settings.alpha / batch_weight;
         let mut loss = 0.0;
         for batch in 0..batches {
             self.context.check()?;
             // Even sizes keep a few leftover rows from making a step of their own.
             let batch = &rows[batch * rows.len() / batches..(batch + 1) * rows.len() / batches];
-            let share = |row| weight(weights, row) / batch_weight;
-            loss += self
-                .network
-                .loss(&self.x, self.targets, batch, share, &mut self.space);
-            self.network
-                .backward(&self.x, batch, &mut self.space, &mut self.gradient);
+            loss += self.propagate(batch, batch_weight);
             self.step(rate, penalty as f32);
         }
         let squares = self
@@ -196,29 +182,39 @@ impl Trainer<'_> {
         Ok(loss / batches as f64 + 0.5 * penalty * squares.sum::<f64>())
     }
 
+    /// Takes `batch` through the network and back, and returns its loss.
+    fn propagate(&mut self, batch: &[usize], batch_weight: f64) -> f64 {
+        let most =
+            (batch.len() / LEAST_ROWS_PER_PASS).min(batch.len() * self.parameters / WORK_PER_TASK);
+        let parts = batch.par_chunks(batch.len().div_ceil(1 << most.clamp(1, 16).ilog2()));
+        self.passes.resize_with(parts.len(), Pass::default);
+        let losses = parts.zip(&mut self.passes).map(|(rows, pass)| {
+            let share = |row| weight(self.weights, row) / batch_weight;
+            let loss =
+                self.targets
+                    .differentiate(rows, share, self.network.forward(&self.x, rows, pass));
+            self.network.backward(pass);
+            loss
+        });
+        losses.collect::<Vec<_>>().into_iter().sum()
+    }
+
     fn step(&mut self, rate: f64, penalty: f32) {
-        let update =
-            |values: &mut [f32], gradient: &mut [f32], states: &mut [State<f32>], penalty: f32| {
-                let len = chunk_len(values.len());
-                let parts = values
-                    .par_chunks_mut(len)
-                    .zip(gradient.par_chunks_mut(len))
-                    .zip(states);
-                parts.for_each(|((values, gradient), state)| {
-                    add_scaled(gradient, penalty, values);
-                    state.step(&self.settings.optimizer, rate, values, gradient);
-                });
-            };
-        let layers = self.network.layers.iter_mut().zip(&mut self.gradient);
-        for ((layer, gradient), [of_weights, of_biases]) in layers.zip(&mut self.states) {
-            update(
-                &mut layer.weights,
-                &mut gradient.weights,
-                of_weights,
-                penalty,
-            );
-            update(&mut layer.biases, &mut gradient.biases, of_biases, 0.0);
-        }
+        let pieces = Vec::from_iter(self.network.pieces().zip(&mut self.states));
+        let is_small = self.passes.len() == 1 && self.parameters < WORK_PER_TASK / 16;
+        let pieces = pieces
+            .into_par_iter()
+            .with_max_len(1)
+            .with_min_len(if is_small { usize::MAX } else { 1 });
+        pieces.for_each_init(Vec::new, |gradient, ((piece, values), state)| {
+            let penalty = if piece.inputs.is_some() { penalty } else { 0.0 };
+            gradient.clear();
+            gradient.extend(values.iter().map(|value| penalty * value));
+            self.passes
+                .iter()
+                .for_each(|pass| pass.add_gradient(&self.x, &piece, gradient));
+            state.step(&self.settings.optimizer, rate, values, gradient);
+        });
     }
 }
 

@@ -84,6 +84,15 @@ fn check_fold(Fold { train, test }: &Fold, rows: usize) -> Result<(), String> {
 pub struct FoldScores(Vec<f64>);
 
 impl FoldScores {
+    /// Takes scores from elsewhere. It fails unless there are some, and all are finite.
+    pub fn new(scores: Vec<f64>) -> Result<Self> {
+        match scores.iter().find(|score| !score.is_finite()) {
+            Some(score) => Err(Error::Data(format!("the score is {score}"))),
+            None if scores.is_empty() => Err(Error::NoRows),
+            None => Ok(Self(scores)),
+        }
+    }
+
     /// The scores in the order of the folds.
     pub fn scores(&self) -> &[f64] {
         &self.0

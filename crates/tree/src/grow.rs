@@ -12,7 +12,7 @@ use wideberth_vectors::MatrixView;
 use crate::criterion::{Summary, Sweep, Targets};
 use crate::parameters::Limits;
 use crate::runs::{ENTRIES_PER_TASK, Entry, Run, SortedColumn};
-use crate::split::{Cut, Sizes, best_columns_first, best_cut, runs_per_task};
+use crate::split::{Cut, Search, Sizes, runs_per_task};
 use crate::{Node, Split};
 
 /// A subtree is grown by one thread if it has at most this share of all entries.
@@ -70,6 +70,7 @@ pub(crate) struct Grower<'g, T> {
     targets: &'g T,
     limits: &'g Limits,
     context: &'g Context,
+    ranges: Vec<f64>,
     total_weight: f64,
 }
 
@@ -85,19 +86,17 @@ impl<'g, T: Targets> Grower<'g, T> {
         context.check()?;
         let mut columns = SortedColumn::all(x, context)?;
         let mut rows = Vec::from_iter(0..x.len() as u32);
-        let summary = targets.summarize(&rows);
-        let columns = columns
-            .iter_mut()
-            .enumerate()
-            .map(|(column, sorted)| sorted.runs(column));
-        let runs = best_columns_first(columns.collect(), x.len(), || targets.sweep(&summary));
+        let ranges = columns.iter().map(|column| column.range).collect();
+        let runs = columns.iter_mut().enumerate();
+        let runs = runs.flat_map(|(column, sorted)| sorted.runs(column));
         let grower = Self {
             x,
             slots,
             targets,
             limits,
             context,
-            total_weight: summary.weight,
+            ranges,
+            total_weight: targets.summarize(&rows).weight,
         };
         grower.grow_root(Part {
             runs: runs.filter(|run| run.can_split(x.len())).collect(),
@@ -209,7 +208,17 @@ impl<'g, T: Targets> Grower<'g, T> {
         let sweep = || self.targets.sweep(summary);
         let scale = sweep().scale();
         let entries = part.runs.iter().map(|run| run.entries.len()).sum();
-        let cut = best_cut(&part.runs, entries, sweep, &sizes)?;
+        let gap = |cut: Cut| {
+            let [low, high] = self.values_around(&part, cut);
+            (high - low) / self.ranges[part.runs[cut.run].column as usize]
+        };
+        let search = Search {
+            runs: &part.runs,
+            sizes,
+            tolerance: scale.tolerance,
+            gap,
+        };
+        let cut = search.best(entries, sweep)?;
 
         let gain = (cut.score - scale.useless).max(0.0) + scale.tolerance;
         let removed = (gain / (scale.perfect - scale.useless).max(scale.tolerance)).min(1.0);
@@ -225,6 +234,18 @@ impl<'g, T: Targets> Grower<'g, T> {
 
     /// The cut of `bud` in terms of values, for children from `left` on.
     fn split_of(&self, Bud { part, cut, .. }: &Bud<'_>, left: usize) -> Split {
+        let [low, high] = self.values_around(part, *cut);
+        Split {
+            column: self.slots.column(part.runs[cut.run].column as usize),
+            // Between neighbouring floats the middle may round up.
+            threshold: low.midpoint(high).min(high.next_down()),
+            left,
+            right: left + 1,
+        }
+    }
+
+    /// The two values that `cut` parts, ascending.
+    fn values_around(&self, part: &Part<'_>, cut: Cut) -> [f64; 2] {
         let run = &part.runs[cut.run];
         // Past the end of a run come the zeros or, if there are none, the run of the other sign.
         let beyond = run.entries.get(cut.len).or_else(|| {
@@ -238,14 +259,7 @@ impl<'g, T: Targets> Grower<'g, T> {
         });
         let value = |entry: &Entry| self.x.get(entry.row(), run.column as usize);
         let (a, b) = (value(&run.entries[cut.len - 1]), beyond.map_or(0.0, value));
-        let middle = a.midpoint(b);
-        Split {
-            column: self.slots.column(run.column as usize),
-            // Between neighbouring floats the middle may round up.
-            threshold: if middle < a.max(b) { middle } else { a.min(b) },
-            left,
-            right: left + 1,
-        }
+        [a.min(b), a.max(b)]
     }
 }
 

@@ -1,8 +1,8 @@
 //! Classification and regression trees (Breiman, Friedman, Olshen and Stone 1984).
 //!
 //! Each node takes the exact split `x[column] ≤ threshold` that lowers the impurity most. Of equally
-//! good splits it takes the one whose column splits all training rows best, then the lowest column,
-//! then the lowest threshold. The threshold lies midway between the two values that it parts.
+//! good splits it takes the one in the widest gap, relative to its column's range, then the lowest
+//! column, then the lowest threshold. The threshold lies midway between the two values that it parts.
 //!
 //! ```
 //! use wideberth_tree::{DecisionTreeClassifier, Explain, Fit, Predict};

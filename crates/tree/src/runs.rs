@@ -95,18 +95,29 @@ impl Cell {
 pub(crate) struct SortedColumn {
     entries: Vec<Entry>,
     negatives: usize,
+    /// The greatest value less the least.
+    pub range: f64,
 }
 
 impl SortedColumn {
-    fn new(cells: &mut [Cell]) -> Self {
+    fn new(cells: &mut [Cell], rows: usize) -> Self {
         cells.sort_by_key(|cell| cell.key);
         let mut previous = 0;
         let entry = |cell: &Cell| {
             let is_new = std::mem::replace(&mut previous, cell.key) != { cell.key };
             Entry(cell.row << 1 | u32::from(is_new))
         };
+        let negatives = cells.partition_point(|cell| cell.key < SIGN);
+        let runs = [&cells[..negatives], &cells[negatives..]];
+        let ends = runs
+            .into_iter()
+            .flat_map(|run| run.first().into_iter().chain(run.last()));
+        let ends = ends
+            .map(|cell| f64::from_bits(!cell.key))
+            .chain((cells.len() < rows).then_some(0.0));
         Self {
-            negatives: cells.partition_point(|cell| cell.key < SIGN),
+            negatives,
+            range: ends.clone().fold(f64::MIN, f64::max) - ends.fold(f64::MAX, f64::min),
             entries: cells.iter().map(entry).collect(),
         }
     }
@@ -155,7 +166,9 @@ fn sort_dense(
         }
     }
     let columns = ends.into_iter().enumerate();
-    Vec::from_iter(columns.map(|(column, end)| SortedColumn::new(&mut cells[column * rows..end])))
+    Vec::from_iter(
+        columns.map(|(column, end)| SortedColumn::new(&mut cells[column * rows..end], rows)),
+    )
 }
 
 fn sort_sparse(x: &impl Rows) -> Vec<SortedColumn> {
@@ -171,6 +184,6 @@ fn sort_sparse(x: &impl Rows) -> Vec<SortedColumn> {
     }
     let columns = columns.into_par_iter();
     columns
-        .map(|mut cells| SortedColumn::new(&mut cells))
+        .map(|mut cells| SortedColumn::new(&mut cells, x.len()))
         .collect()
 }

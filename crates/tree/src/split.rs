@@ -1,9 +1,14 @@
 //! The best split of one node.
 
+use std::{hint::select_unpredictable, ops::Range};
+
 use rayon::prelude::*;
 
-use crate::criterion::{Scale, Sweep};
+use crate::criterion::Sweep;
 use crate::runs::{ENTRIES_PER_TASK, Run};
+
+/// Gaps that differ by a smaller share are equal but for rounding.
+const EQUAL_GAPS: f64 = 1e-6;
 
 /// The split that parts the first `len` entries of a run from the node's other rows.
 #[derive(Debug, Clone, Copy)]
@@ -26,102 +31,99 @@ pub(crate) fn runs_per_task(runs: usize, entries: usize) -> usize {
         .max(1)
 }
 
-/// The runs of all `rows` rows, with the columns in the order of their best cuts.
-///
-/// Small nodes have many equally good cuts. This order gives them to the columns that tell most
-/// about all rows, which generalises better than the order of the matrix.
-pub(crate) fn best_columns_first<'a, S: Sweep>(
-    columns: Vec<[Run<'a>; 2]>,
-    rows: usize,
-    sweep: impl Fn() -> S + Sync,
-) -> impl Iterator<Item = Run<'a>> {
-    let sizes = Sizes {
-        rows: [1, rows - 1],
-        weight: [0.0, f64::INFINITY],
-    };
-    let Scale {
-        useless, tolerance, ..
-    } = sweep().scale();
-    // Coarse steps keep rounding errors from ordering equal columns.
-    let merit = |cut: Cut| ((cut.score - useless) / (1e5 * tolerance)).round() as u64;
-    let merits = columns.par_iter().with_min_len(ENTRIES_PER_TASK / rows);
-    let merits: Vec<_> = merits
-        .map(|runs| search(runs, 0, sweep(), &sizes).map(merit))
-        .collect();
-    let mut columns = Vec::from_iter(merits.into_iter().zip(columns));
-    columns.sort_by_key(|&(merit, _)| std::cmp::Reverse(merit));
-    columns.into_iter().flat_map(|(_, runs)| runs)
+/// The search for the best cut of one node.
+pub(crate) struct Search<'s, G> {
+    pub runs: &'s [Run<'s>],
+    pub sizes: Sizes,
+    pub tolerance: f64,
+    /// The distance between the values that a cut parts, as a share of their column's range.
+    pub gap: G,
 }
 
-/// The best cut of any run; of equally good ones, the first.
-pub(crate) fn best_cut<S: Sweep>(
-    runs: &[Run<'_>],
-    entries: usize,
-    sweep: impl Fn() -> S + Sync,
-    sizes: &Sizes,
-) -> Option<Cut> {
-    let step = runs_per_task(runs.len(), entries);
-    if step >= runs.len() {
-        return search(runs, 0, sweep(), sizes);
-    }
-    let tasks = runs.par_chunks(step).enumerate();
-    let cuts: Vec<Cut> = tasks
-        .filter_map(|(task, runs)| search(runs, task * step, sweep(), sizes))
-        .collect();
-    let tolerance = sweep().scale().tolerance;
-    let better = |best: Cut, cut: Cut| match cut.score > best.score + tolerance {
-        true => cut,
-        false => best,
-    };
-    cuts.into_iter().reduce(better)
-}
+/// The best cut so far, with its gap once a tie has asked for it.
+type Best = Option<(Cut, Option<f64>)>;
 
-fn search<S: Sweep>(runs: &[Run<'_>], first: usize, mut sweep: S, sizes: &Sizes) -> Option<Cut> {
-    let Scale {
-        perfect, tolerance, ..
-    } = sweep.scale();
-    let [fewest, most] = sizes.rows;
-    let (mut best, mut top) = (None, f64::NEG_INFINITY);
-    for (
-        run,
-        Run {
-            entries,
-            is_positive,
-            ..
-        },
-    ) in (first..).zip(runs)
-    {
-        if entries.len() < fewest {
-            continue;
+impl<G: Fn(Cut) -> f64 + Sync> Search<'_, G> {
+    /// The best cut of any run. The runs have `entries` entries in all.
+    pub fn best<S: Sweep>(&self, entries: usize, sweep: impl Fn() -> S + Sync) -> Option<Cut> {
+        let (count, step) = (self.runs.len(), runs_per_task(self.runs.len(), entries));
+        if step >= count {
+            return self.best_of(0..count, sweep());
         }
-        // Thresholds fall along a positive run, so there a later cut wins a tie.
-        let margin = if *is_positive { -tolerance } else { tolerance };
-        let mut bar = top + tolerance;
-        let mut consider = |sweep: &S, len: usize, parts_values: bool| {
-            let (numerator, denominator) = sweep.score();
-            // One rare branch costs less than two that cannot be predicted.
-            let numerator = std::hint::select_unpredictable(parts_values, numerator, f64::NAN);
-            if numerator > bar * denominator
-                && (sizes.weight[0]..=sizes.weight[1]).contains(&sweep.side_weight())
-            {
-                let score = numerator / denominator;
-                top = top.max(score);
-                (best, bar) = (Some(Cut { run, len, score }), top + margin);
+        let tasks = (0..count).into_par_iter().step_by(step);
+        let cuts = tasks.filter_map(|first| self.best_of(first..count.min(first + step), sweep()));
+        let mut best = None;
+        for cut in cuts.collect::<Vec<_>>() {
+            self.offer(cut, &mut best);
+        }
+        best.map(|(cut, _)| cut)
+    }
+
+    fn best_of<S: Sweep>(&self, runs: Range<usize>, mut sweep: S) -> Option<Cut> {
+        let Sizes {
+            rows: [fewest, most],
+            weight: [lightest, heaviest],
+        } = self.sizes;
+        let (mut best, mut bar) = (None, f64::NEG_INFINITY);
+        for run in runs.filter(|&run| self.runs[run].entries.len() >= fewest) {
+            let mut consider = |sweep: &S, len: usize, parts_values: bool| {
+                let (numerator, denominator) = sweep.score();
+                // One rare branch costs less than two that cannot be predicted.
+                let numerator = select_unpredictable(parts_values, numerator, f64::NAN);
+                if numerator >= bar * denominator
+                    && (lightest..=heaviest).contains(&sweep.side_weight())
+                {
+                    let score = numerator / denominator;
+                    self.offer(Cut { run, len, score }, &mut best);
+                    bar = bar.max(score - self.tolerance);
+                }
+            };
+            let entries = &*self.runs[run].entries;
+            let visited = &entries[..entries.len().min(most + 1)];
+            visited[..fewest]
+                .iter()
+                .for_each(|entry| sweep.add(entry.row()));
+            for (len, entry) in (fewest..).zip(&visited[fewest..]) {
+                consider(&sweep, len, entry.is_new_value());
+                sweep.add(entry.row());
             }
-        };
-        let visited = &entries[..entries.len().min(most + 1)];
-        visited[..fewest]
-            .iter()
-            .for_each(|entry| sweep.add(entry.row()));
-        for (len, entry) in (fewest..).zip(&visited[fewest..]) {
-            consider(&sweep, len, entry.is_new_value());
-            sweep.add(entry.row());
+            consider(&sweep, visited.len(), visited.len() <= most);
+            sweep.clear(visited);
         }
-        consider(&sweep, visited.len(), visited.len() <= most);
-        sweep.clear(visited);
-        if top >= perfect - tolerance {
-            break;
+        best.map(|(cut, _)| cut)
+    }
+
+    /// Makes `cut` the best if it beats the earlier ones.
+    #[inline(always)]
+    fn offer(&self, cut: Cut, best: &mut Best) {
+        match best {
+            Some((old, gap)) if cut.score <= old.score + self.tolerance => {
+                if cut.score >= old.score - self.tolerance {
+                    self.break_tie(cut, old, gap);
+                }
+            }
+            _ => *best = Some((cut, None)),
         }
     }
-    best
+
+    /// Small nodes have many equally good cuts. The one in the widest gap generalises best.
+    #[inline(never)]
+    fn break_tie(&self, cut: Cut, best: &mut Cut, best_gap: &mut Option<f64>) {
+        let (gap, widest) = (
+            (self.gap)(cut),
+            *best_gap.get_or_insert_with(|| (self.gap)(*best)),
+        );
+        // Thresholds fall along a positive run, so there a later cut is the lower.
+        let is_lower = cut.run == best.run && self.runs[cut.run].is_positive;
+        if gap
+            > widest
+                * if is_lower {
+                    1.0 - EQUAL_GAPS
+                } else {
+                    1.0 + EQUAL_GAPS
+                }
+        {
+            (*best, *best_gap) = (cut, Some(gap));
+        }
+    }
 }

@@ -29,14 +29,24 @@ mod libsvm;
 mod model;
 pub mod prelude;
 
+#[cfg(feature = "classify")]
+pub use wideberth_classify as classify;
 pub use wideberth_estimator as estimator;
 pub use wideberth_io as io;
 pub use wideberth_metrics as metrics;
+#[cfg(feature = "classify")]
+pub use wideberth_neighbors as neighbors;
+#[cfg(feature = "neural")]
+pub use wideberth_neural as neural;
+#[cfg(feature = "neural")]
+pub use wideberth_optim as optim;
 pub use wideberth_pipeline as pipeline;
 #[cfg(feature = "svm")]
 pub use wideberth_smo as smo;
 #[cfg(feature = "svm")]
 pub use wideberth_svm as svm;
+#[cfg(feature = "tree")]
+pub use wideberth_tree as tree;
 pub use wideberth_vectors as vectors;
 
 pub use file::{FORMAT_VERSION, load, save};

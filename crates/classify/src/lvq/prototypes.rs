@@ -99,8 +99,8 @@ impl Prototypes {
     }
 
     /// How the fit went.
-    pub fn report(&self) -> &FitReport {
-        &self.report
+    pub fn report(&self) -> FitReport {
+        self.report
     }
 }
 

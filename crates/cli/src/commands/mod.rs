@@ -1,5 +1,6 @@
 //! The commands, one in each file.
 
+mod compare;
 mod evaluate;
 mod inspect;
 mod libsvm;
@@ -20,6 +21,8 @@ pub enum Command {
     Train(train::Train),
     /// Choose parameters by cross-validation, and fit a model with the best
     Tune(tune::Tune),
+    /// Rank every suitable algorithm on the same folds, within --time-limit or else a minute
+    Compare(compare::Compare),
     /// Write a model's prediction for each row of a file
     Predict(predict::Predict),
     /// Score a model on data with known targets
@@ -42,6 +45,7 @@ impl Command {
         match self {
             Self::Train(command) => command.run(session),
             Self::Tune(command) => command.run(session),
+            Self::Compare(command) => command.run(session),
             Self::Predict(command) => command.run(session),
             Self::Evaluate(command) => command.run(session),
             Self::Inspect(command) => command.run(session),

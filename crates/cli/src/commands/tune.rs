@@ -235,11 +235,7 @@ impl Judge {
         let is_wanted = |judge: &Self| wanted.as_ref().is_none_or(|name| name == judge.name());
         match judges.iter().position(is_wanted) {
             Some(position) => Ok(judges.swap_remove(position)),
-            None => Err(Failure::Usage(format!(
-                "--score must be one of those for this {}: {}",
-                data.task,
-                Vec::from_iter(judges.iter().map(Self::name)).join(", ")
-            ))),
+            None => Err(Measure::unknown(data.task, judges.iter().map(Self::name))),
         }
     }
 

@@ -1,6 +1,10 @@
 //! The families of algorithms, one in each file.
 
+mod classify;
+mod linear_svm;
+mod neural;
 mod svm;
+mod tree;
 
 use crate::algorithm::{Algorithm, Family};
 
@@ -8,6 +12,10 @@ use crate::algorithm::{Algorithm, Family};
 #[rustfmt::skip]
 pub const FAMILIES: &[Family] = &[
     svm::FAMILY,
+    linear_svm::FAMILY,
+    classify::FAMILY,
+    tree::FAMILY,
+    neural::FAMILY,
 ];
 
 pub fn algorithms() -> impl Iterator<Item = &'static Algorithm> {

@@ -125,7 +125,7 @@ impl Machine {
     }
 }
 
-fn multiples(flag: &str, unit: f64, factors: &[f64]) -> Axis {
+pub fn multiples(flag: &str, unit: f64, factors: &[f64]) -> Axis {
     let rounded = |factor| Shortest(general(factor * unit, 2).parse().unwrap_or(unit));
     Axis::new(flag, factors.iter().map(rounded))
 }
@@ -148,7 +148,7 @@ fn usual_gamma(setup: &Setup<'_>) -> Result<f64> {
 }
 
 #[derive(Args)]
-struct Classes {
+pub struct Classes {
     /// Weights for the classes: balanced, or a list such as spam=5,ham=1
     #[arg(long, value_name = "WEIGHTS", value_parser = class_weight, allow_hyphen_values = true)]
     class_weight: Option<ClassWeight<Class>>,
@@ -167,7 +167,7 @@ fn class_weight(text: &str) -> Result<ClassWeight<Class>, &'static str> {
 }
 
 impl Classes {
-    fn weights(&self, data: &Dataset) -> Result<ClassWeight<Class>> {
+    pub fn weights(&self, data: &Dataset) -> Result<ClassWeight<Class>> {
         let weights = self
             .class_weight
             .clone()
@@ -244,17 +244,17 @@ impl Parameters for NuSvcFlags {
 }
 
 #[derive(Args)]
-struct Errors {
+pub struct Errors {
     /// The penalty for each unit of error outside the tube [default: 1, which on a scaled table is
     /// in standard deviations of the target, as the default --epsilon and --tol then are]
     #[arg(long)]
-    c: Option<f64>,
+    pub c: Option<f64>,
 }
 
 impl Errors {
     /// The unit of the default C, ε and tolerance. Where the columns are scaled, it makes the fit
     /// that of a standardised target, so that prices do as well as proportions.
-    fn unit(&self, setup: &Setup<'_>) -> Result<f64> {
+    pub fn unit(&self, setup: &Setup<'_>) -> Result<f64> {
         let is_scaled = setup.prepare.is_table && setup.prepare.scale != Scale::None;
         if is_scaled && self.c.is_none() {
             deviation(setup.data)

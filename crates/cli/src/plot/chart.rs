@@ -38,7 +38,7 @@ const PLOT_SIZE: (u32, u32) = (620, 540);
 const FONT: &str = "sans-serif";
 const FONT_SIZE: u32 = 15;
 /// A generous width for a letter, in pixels.
-const LETTER_WIDTH: u32 = 8;
+pub const LETTER_WIDTH: u32 = 8;
 /// The most letters of a name, and of a title.
 const LETTERS: (usize, usize) = (24, 70);
 const LEGEND_ENTRIES: usize = 24;
@@ -132,7 +132,7 @@ pub struct Chart {
 }
 
 /// A user's text as one short line. The back end escapes it.
-fn label(text: &str, letters: usize) -> String {
+pub fn label(text: &str, letters: usize) -> String {
     let text = printable(text).replace('\n', " ");
     match text.char_indices().nth(letters) {
         Some((end, _)) => format!("{}…", &text[..end]),
@@ -140,12 +140,20 @@ fn label(text: &str, letters: usize) -> String {
     }
 }
 
-type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
-type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+pub type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+pub type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
-fn style(colour: &Colour, anchor: HPos) -> TextStyle<'_> {
+pub fn style(colour: &Colour, anchor: HPos) -> TextStyle<'_> {
     let font = TextStyle::from((FONT, FONT_SIZE).into_font());
     font.color(colour).pos(Pos::new(anchor, VPos::Center))
+}
+
+/// The SVG that `draw` makes of an area of `size` pixels.
+pub fn render(size: (u32, u32), draw: impl FnOnce(&Area<'_>) -> Drawn) -> Result<String> {
+    let mut svg = String::new();
+    let drawn = draw(&SVGBackend::with_string(&mut svg, size).into_drawing_area());
+    drawn.map_err(|error| Failure::Other(format!("the plot cannot be drawn: {error}")))?;
+    Ok(svg)
 }
 
 impl Chart {
@@ -169,10 +177,7 @@ impl Chart {
             .map_or(0, |letters| 40 + LETTER_WIDTH * letters as u32);
         let (left, bottom) = self.margins();
         let size = (left + PLOT_SIZE.0 + legend, bottom + PLOT_SIZE.1);
-        let mut svg = String::new();
-        let drawn = self.draw(&SVGBackend::with_string(&mut svg, size).into_drawing_area());
-        drawn.map_err(|error| Failure::Other(format!("the plot cannot be drawn: {error}")))?;
-        Ok(svg)
+        render(size, |area| self.draw(area))
     }
 
     /// Whether the names along the bottom only fit if they stand upright.

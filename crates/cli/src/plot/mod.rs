@@ -3,7 +3,9 @@
 pub mod chart;
 mod counts;
 mod heat;
+mod ranking;
 mod scatter;
+mod tree;
 
 use std::{io::Write, path::PathBuf};
 
@@ -11,7 +13,9 @@ use wideberth::{Model, Task, io::write_atomically};
 
 pub use counts::{distribution, histogram};
 pub use heat::grid;
+pub use ranking::ranking;
 pub use scatter::is_planar;
+pub use tree::tree;
 
 use crate::{
     data::Dataset,

@@ -1,5 +1,7 @@
 //! The program, run as a user runs it.
 
+mod classifiers;
+mod compare;
 mod failures;
 mod libsvm;
 mod plots;

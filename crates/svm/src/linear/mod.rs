@@ -19,7 +19,7 @@ use std::ops::Deref;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
     Classifier, Context, Data, Encoded, Error, Fit, FittedPlanes, IntoSamples, Label, Predict, R2,
-    Result, Score, parameter,
+    Result, Score, parameter, positive_classes,
 };
 use wideberth_vectors::{MatrixView, Rows};
 
@@ -65,12 +65,12 @@ pub struct Tube {
 }
 
 /// A fitted [`LinearSvc`].
-pub type LinearSvcModel<L> = Classifier<L, FittedPlanes>;
+pub type LinearSvcModel<L> = Classifier<L, FittedPlanes<Loss>>;
 
 /// A fitted [`LinearSvr`]: one plane, whose methods it offers too.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-#[serde(try_from = "FittedPlanes")]
-pub struct LinearSvrModel(FittedPlanes);
+#[serde(try_from = "FittedPlanes<Loss>")]
+pub struct LinearSvrModel(FittedPlanes<Loss>);
 
 impl<L> LinearSvc<L> {
     /// A classifier with the squared hinge.
@@ -191,7 +191,7 @@ impl<'x, L: Label> Fit<MatrixView<'x>, L> for LinearSvc<L> {
         let weights = self.row_weights(data)?;
         let data = Data::new(data.x(), data.y())?.weighted(&weights)?;
         Classifier::fit(&data, |data, classes| {
-            let positives = FittedPlanes::positive_classes(classes);
+            let positives = positive_classes(classes);
             let targets =
                 Vec::from_iter(positives.map(|class| Targets::Class(data.y(), class as u32)));
             let (planes, report) =
@@ -233,19 +233,19 @@ impl<'x> Fit<MatrixView<'x>, f64> for LinearSvr {
     }
 }
 
-impl TryFrom<FittedPlanes> for LinearSvrModel {
+impl TryFrom<FittedPlanes<Loss>> for LinearSvrModel {
     type Error = Error;
 
-    fn try_from(planes: FittedPlanes) -> Result<Self> {
+    fn try_from(planes: FittedPlanes<Loss>) -> Result<Self> {
         Error::check_saved(planes.intercepts().len() == 1, "exactly one plane")?;
         Ok(Self(planes))
     }
 }
 
 impl Deref for LinearSvrModel {
-    type Target = FittedPlanes;
+    type Target = FittedPlanes<Loss>;
 
-    fn deref(&self) -> &FittedPlanes {
+    fn deref(&self) -> &FittedPlanes<Loss> {
         &self.0
     }
 }

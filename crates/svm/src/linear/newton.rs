@@ -15,7 +15,7 @@ use super::problem::{Problem, Solution, Targets, Term, overflow};
 const VALUES_PER_TASK: usize = 1 << 17;
 /// The factor by which each move of the multipliers narrows the band.
 const NARROWING: f64 = 0.3;
-/// The multipliers move once a step gains less than this share of the rows' gaps.
+/// The multipliers move once a step promises less than this share of the rows' gaps.
 const SETTLED: f64 = 0.1;
 /// The narrowest band, relative to the values. Rounding errors in β grow as it narrows.
 const NARROWEST: f64 = 1e-7;
@@ -130,7 +130,8 @@ pub(super) fn refine<X: Rows<Value = f64>>(
         );
         add_scaled(&mut plane, step, &direction);
         add_scaled(&mut values, step, &changes);
-        gain = 0.5 * step * slope;
+        // A step that ran into a kink gained little, but is no sign of being near the minimum.
+        gain = 0.5 * step.max(1.0) * slope;
         if !(gain + objective).is_finite() {
             return Err(overflow());
         }

@@ -105,7 +105,9 @@ fn the_hinge_closes_its_gap() -> Result<()> {
                 .c(c)
                 .tol(1e-7)
                 .fit(&x, &y)?
-                .report().unwrap().objective;
+                .report()
+                .unwrap()
+                .objective;
             assert!(
                 (-1e-7..1.1e-4).contains(&(1.0 - dual / objective)),
                 "{dual} and {objective}"
@@ -139,7 +141,9 @@ fn regression_closes_its_gap() -> Result<()> {
                         .epsilon(0.2)
                         .tol(1e-7)
                         .fit(&x, &y)?
-                        .report().unwrap().objective
+                        .report()
+                        .unwrap()
+                        .objective
                 }
                 Loss::SquaredHinge => problem.squared_dual(&shortfalls),
             };

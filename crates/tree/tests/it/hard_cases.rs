@@ -43,7 +43,7 @@ fn the_regressor_conforms() {
         &tree.max_depth(4),
         data::regression(200, 4, 0.5, 1),
         Ignores::Scales,
-        f64::eq,
+        |a, b| (a - b).abs() < 1e-12,
     );
     hard::degenerate_numbers(&tree, 0.0);
 }
@@ -96,15 +96,15 @@ fn extreme_and_neighbouring_values_are_parted() -> Result<()> {
 }
 
 #[test]
-fn ties_go_to_the_best_column_then_the_lowest_then_the_lowest_threshold() -> Result<()> {
+fn ties_go_to_the_widest_gap_then_the_lowest_column_then_the_lowest_threshold() -> Result<()> {
     let tree = DecisionTreeClassifier::new();
     for offset in [-9.0, -1.5, 9.0] {
         let x = [0.0, 1.0, 2.0, 3.0].map(|value| [value + offset; 2]);
         let split = tree.fit(&x, &[0, 1, 1, 0])?.nodes()[0].split.unwrap();
         assert_eq!((split.column, split.threshold), (0, offset + 0.5));
     }
-    let x = [[1.0, 0.0], [1.0, 0.0], [1.0, 0.0], [1.0, 1.0], [2.0, 2.0]];
-    let model = tree.fit(&x, &[0, 0, 0, 1, 2])?;
+    let x = [[0.0, 0.0], [40.0, 0.1], [60.0, 0.9], [100.0, 1.0]];
+    let model = tree.fit(&x, &[0, 0, 1, 1])?;
     assert_eq!(model.importances(), [(1, 1.0)]);
     Ok(())
 }

@@ -19,6 +19,28 @@ pub trait Row: Copy + PartialEq + Send + Sync {
     /// The value in `column`; 0 where none is stored.
     fn value(self, column: usize) -> f64;
 
+    /// The values of all `columns` columns: the row's own if it stores them all, or else a copy in
+    /// `scratch`.
+    ///
+    /// # Panics
+    /// If the row is wider.
+    #[inline(always)]
+    fn spread<'s>(
+        &'s self,
+        columns: usize,
+        scratch: &'s mut Vec<Self::Value>,
+    ) -> &'s [Self::Value] {
+        if self.values().len() == columns {
+            return self.values();
+        }
+        scratch.clear();
+        scratch.resize(columns, Float::ZERO);
+        for ((column, _), &value) in self.entries().zip(self.values()) {
+            scratch[column] = value;
+        }
+        scratch
+    }
+
     /// The dot products with `N` interleaved vectors, which are 0 past their end.
     ///
     /// Call it inside [`vectorized!`](crate::vectorized).

@@ -89,4 +89,18 @@ kinds! {
     "svm" Svc(svm::SvcModel<Class>) as Classifier, report;
     "svm" Svr(svm::SvrModel) as Regressor, report;
     "svm" OneClass(svm::OneClassModel) as Detector, report;
+    "svm" LinearSvc(svm::LinearSvcModel<Class>) as Classifier, report;
+    "svm" LinearSvr(svm::LinearSvrModel) as Regressor, report;
+    "classify" KnnClassifier(classify::KNeighborsClassifierModel<Class>) as Classifier;
+    "classify" KnnRegressor(classify::KNeighborsRegressorModel) as Regressor;
+    "classify" GaussianNb(classify::GaussianNbModel<Class>) as Classifier;
+    "classify" CountsNb(classify::CountsNbModel<Class>) as Classifier;
+    "classify" Lda(classify::LdaModel<Class>) as Classifier;
+    "classify" Qda(classify::QdaModel<Class>) as Classifier;
+    "classify" Lvq(classify::LvqModel<Class>) as Classifier, report;
+    "tree" TreeClassifier(tree::TreeClassifierModel<Class>) as Classifier;
+    "tree" TreeRegressor(tree::TreeRegressorModel) as Regressor;
+    "neural" Perceptron(neural::PerceptronModel<Class>) as Classifier, report;
+    "neural" MlpClassifier(neural::MlpClassifierModel<Class>) as Classifier, report;
+    "neural" MlpRegressor(neural::MlpRegressorModel) as Regressor, report;
 }

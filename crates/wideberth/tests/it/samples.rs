@@ -111,5 +111,19 @@ samples! {
     "svm" svc: classify(Svc::default().probabilities(true));
     "svm" svr: regress(Svr::new(Polynomial::new(2).coef0(1.0)).probabilities(true));
     "svm" one_class: explore(OneClass::default().nu(0.2).probabilities(true));
+    "svm" linear_svc: classify(LinearSvc::new());
+    "svm" linear_svr: regress(LinearSvr::new());
+    "classify" knn_classifier: classify(KNeighborsClassifier::new(3));
+    "classify" knn_regressor: regress(KNeighborsRegressor::new(3));
+    "classify" gaussian_nb: classify(GaussianNb::new().var_smoothing(0.1));
+    "classify" counts_nb: classify(BernoulliNb::new());
+    "classify" lda: classify(Lda::new().shrinkage(0.5));
+    "classify" qda: classify(Qda::new().shrinkage(0.5));
+    "classify" lvq: classify(Glvq::new());
+    "tree" tree_classifier: classify(DecisionTreeClassifier::new());
+    "tree" tree_regressor: regress(DecisionTreeRegressor::new().max_depth(2));
+    "neural" perceptron: classify(Perceptron::new());
+    "neural" mlp_classifier: classify(MlpClassifier::new().hidden_layer_sizes([4]).learning_rate(0.1).max_iter(10));
+    "neural" mlp_regressor: regress(MlpRegressor::new().hidden_layer_sizes([4]).learning_rate(0.1).max_iter(10));
     "svm" steps: regress(Impute::Median.then(MinMax::default()).then(Normalize::L2).then(PolynomialFeatures::new(1)).then(NuSvr::new(Linear)));
 }

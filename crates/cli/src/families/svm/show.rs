@@ -6,10 +6,13 @@ use wideberth::{
     svm::{MatrixKernel, SvmModel},
 };
 
-use crate::{data::Dataset, describe::LinearTerms, failure::Result, plot, report::Report};
-
-/// The most columns for which a linear kernel's coefficients are reported.
-const MAX_COEFFICIENTS: usize = 1 << 20;
+use crate::{
+    data::Dataset,
+    describe::{LinearTerms, MAX_COEFFICIENTS},
+    failure::Result,
+    plot,
+    report::Report,
+};
 
 pub fn describe(model: &Model, report: &mut Report) {
     match &model.predictor {
