@@ -8,14 +8,14 @@ use wideberth_estimator::{Context, Result};
 use wideberth_vectors::products::{add_scaled, gram};
 use wideberth_vectors::{Row, Rows, slices::dot};
 
-use super::problem::Problem;
+use super::problem::{Problem, overflow};
 
 /// The most columns for which the equations are solved directly.
 pub(super) const DIRECT_COLUMNS: usize = 1024;
-/// A pivot this far below its diagonal entry is rounding error.
-const LEAST_PIVOT: f64 = 1e-13;
+/// The shares of the diagonal that are added to it, in turn, until rounding leaves it definite.
+const RIDGES: [f64; 5] = [1e-15, 1e-13, 1e-10, 1e-6, 1.0];
 /// Conjugate gradients stop when they have cut the residual to this share.
-const RESIDUAL_SHARE: f64 = 0.05;
+const RESIDUAL_SHARE: f64 = 0.005;
 const CONJUGATE_STEPS: usize = 500;
 
 #[derive(Clone)]
@@ -60,13 +60,29 @@ impl Hessian {
         }
         self.count(problem, curved, &rows);
         let size = downhill.len();
-        let mut matrix = Vec::from_iter(self.sum.iter().map(|sum| stiffness * sum));
-        let mut floors = vec![1.0; size];
-        floors[size - 1] = least;
-        if !problem.settings.fit_intercept {
-            matrix[(size - 1) * size..].fill(0.0);
+        for ridge in RIDGES {
+            let mut matrix = Vec::from_iter(self.sum.iter().map(|sum| stiffness * sum));
+            if !problem.settings.fit_intercept {
+                matrix[(size - 1) * size..].fill(0.0);
+            }
+            for (column, entry) in matrix.iter_mut().step_by(size + 1).enumerate() {
+                *entry += ridge * *entry + if column + 1 < size { 1.0 } else { least };
+            }
+            if let Some(direction) = solve_directly(matrix, downhill) {
+                return Ok(direction);
+            }
+            if self.updates > 0 {
+                self.recount(problem, &rows);
+            }
         }
-        Ok(solve_directly(matrix, &floors, downhill))
+        Err(overflow())
+    }
+
+    /// Starts afresh, which also clears the rounding errors of the rows that went.
+    fn recount(&mut self, problem: &Problem<'_, impl Rows<Value = f64>>, rows: &[usize]) {
+        self.updates = 0;
+        self.sum.fill(0.0);
+        self.add(problem, rows, 1.0);
     }
 
     fn count(
@@ -78,11 +94,8 @@ impl Hessian {
         let changed = (0..curved.len()).filter(|&row| curved[row] != self.is_counted[row]);
         let (came, went): (Vec<_>, Vec<_>) = changed.partition(|&row| curved[row]);
         self.updates += came.len() + went.len();
-        // Starting afresh also clears the rounding errors of the rows that went.
         if self.updates > rows.len() {
-            self.updates = 0;
-            self.sum.fill(0.0);
-            self.add(problem, rows, 1.0);
+            self.recount(problem, rows);
         } else {
             self.add(problem, &came, 1.0);
             self.add(problem, &went, -1.0);
@@ -116,17 +129,16 @@ impl Hessian {
     }
 }
 
-/// Solves (A + diag(`floors`))·d = g by Cholesky's method, from the lower triangle of A. No true
-/// pivot is below its floor.
-fn solve_directly(mut matrix: Vec<f64>, floors: &[f64], g: &[f64]) -> Vec<f64> {
+/// Solves A·d = g by Cholesky's method, from the lower triangle of A, if A is definite.
+fn solve_directly(mut matrix: Vec<f64>, g: &[f64]) -> Option<Vec<f64>> {
     let (size, mut d) = (g.len(), g.to_vec());
     for i in 0..size {
         let (above, row) = matrix[..(i + 1) * size].split_at_mut(i * size);
         for (j, above) in above.chunks_exact(size).enumerate() {
             row[j] = (row[j] - dot(&row[..j], &above[..j])) / above[j];
         }
-        let pivot = (row[i] - dot(&row[..i], &row[..i])).max(LEAST_PIVOT * row[i].abs());
-        row[i] = (pivot + floors[i]).sqrt();
+        let pivot = row[i] - dot(&row[..i], &row[..i]);
+        row[i] = (pivot > 0.0).then(|| pivot.sqrt())?;
         d[i] = (d[i] - dot(&row[..i], &d[..i])) / row[i];
     }
     for (i, row) in matrix.chunks_exact(size).enumerate().rev() {
@@ -134,7 +146,7 @@ fn solve_directly(mut matrix: Vec<f64>, floors: &[f64], g: &[f64]) -> Vec<f64> {
         let solved = d[i];
         add_scaled(&mut d[..i], -solved, &row[..i]);
     }
-    d
+    Some(d)
 }
 
 /// Solves the equations roughly. The diagonal, as preconditioner, takes out the columns' scales.

@@ -15,10 +15,12 @@ use super::problem::{Problem, Solution, Targets, Term, overflow};
 const VALUES_PER_TASK: usize = 1 << 17;
 /// The factor by which each move of the multipliers narrows the band.
 const NARROWING: f64 = 0.3;
-/// The multipliers move once a step promises less than this share of the rows' gaps.
+/// The multipliers move once a step promises less than this share of their movement.
 const SETTLED: f64 = 0.1;
 /// The narrowest band, relative to the values. Rounding errors in β grow as it narrows.
 const NARROWEST: f64 = 1e-7;
+/// The curvature along a row, relative to that of ½‖w‖², at which a hard problem starts.
+const FIRST_PULL: f64 = 10.0;
 /// The number of steps in a row that may gain nothing but rounding errors.
 const IDLE_STEPS: u32 = 8;
 
@@ -26,8 +28,9 @@ const IDLE_STEPS: u32 = 8;
 #[derive(Clone, Copy)]
 struct Smooth {
     term: Term,
-    /// By how much the multiplier moves the band.
-    shift: f64,
+    multiplier: f64,
+    /// By how much the band moves for each unit of the multiplier.
+    give: f64,
     /// The second derivative within the band.
     curvature: f64,
 }
@@ -37,7 +40,8 @@ impl Smooth {
         let give = band / term.cost.weight;
         Self {
             term,
-            shift: give * multiplier,
+            multiplier,
+            give,
             curvature: (give + term.cost.softness).recip(),
         }
     }
@@ -45,7 +49,9 @@ impl Smooth {
     /// Minus the first derivative, and whether the second is positive.
     #[inline(always)]
     fn beta(&self, value: f64) -> (f64, bool) {
-        let beta = self.term.best_beta(value - self.shift, self.curvature);
+        let beta = self
+            .term
+            .best_beta(value - self.give * self.multiplier, self.curvature);
         (beta, (beta != 0.0) & (beta.abs() < self.term.cost.cap))
     }
 }
@@ -63,12 +69,7 @@ pub(super) fn refine<X: Rows<Value = f64>>(
     // The plane ends in its intercept.
     let mut plane = [&start.weights[..], &[start.intercept]].concat();
     let mut values = problem.values(&plane, &problem.all_rows);
-    let spread = terms().map(|term| term.shortfall(0.0).abs()).sum::<f64>() / rows as f64;
-    let mut band = if settings.loss == Loss::Hinge {
-        2.0 * spread
-    } else {
-        0.0
-    };
+    let mut band = problem.first_band(start.report.iterations > 0);
     let smooth = |betas: &[f64], band| {
         Vec::from_iter(
             terms()
@@ -85,8 +86,9 @@ pub(super) fn refine<X: Rows<Value = f64>>(
         let (loss, row_gaps) = differentiate(&losses, &values, &mut betas, &mut curved);
         let objective = loss + 0.5 * dot(weights, weights);
         let allowed = settings.tol * objective;
-        if band > 0.0 && row_gaps > 0.5 * allowed && gain < SETTLED * row_gaps {
-            band = (NARROWING * band).max(NARROWEST * spread);
+        if band > 0.0 && row_gaps > 0.5 * allowed && gain < SETTLED * movement(&losses, &betas) {
+            band = (NARROWING * band).max(NARROWEST * problem.spread);
+            idle *= u32::from(band == NARROWEST * problem.spread);
             (losses, gain) = (smooth(&betas, band), f64::INFINITY);
             continue;
         }
@@ -116,7 +118,7 @@ pub(super) fn refine<X: Rows<Value = f64>>(
             }
         }
 
-        let stiffness = if band > 0.0 { band.recip() } else { 2.0 };
+        let stiffness = losses[0].curvature / problem.costs[0].weight;
         let direction = hessian.solve(problem, &curved, stiffness, &downhill, context)?;
         let changes = problem.values(&direction, &problem.all_rows);
         let slope = dot(&downhill, &direction);
@@ -160,6 +162,14 @@ fn differentiate(
     (loss, gaps)
 }
 
+/// How far `betas` are from the multipliers, in the units of the objective.
+fn movement(losses: &[Smooth], betas: &[f64]) -> f64 {
+    let terms = losses.iter().zip(betas);
+    terms
+        .map(|(smooth, beta)| 0.5 * smooth.give * (beta - smooth.multiplier).powi(2))
+        .sum()
+}
+
 /// The step along `direction`, which changes the values by `changes`, at which the objective stops
 /// falling. Its derivative, −`slope` at first, is piecewise linear, so Newton's method finds it.
 fn line_search(
@@ -194,6 +204,25 @@ fn line_search(
 }
 
 impl<X: Rows<Value = f64>> Problem<'_, X> {
+    /// The width of the band at first. Where coordinate descent `has_failed`, it is so wide that no
+    /// row outweighs ½‖w‖² by much, or else each step would get no farther than the next kink.
+    fn first_band(&self, has_failed: bool) -> f64 {
+        let usual = if self.settings.loss == Loss::Hinge {
+            2.0 * self.spread
+        } else {
+            0.0
+        };
+        if !has_failed {
+            return usual;
+        }
+        let pulls = self
+            .x
+            .rows()
+            .zip(&self.costs)
+            .map(|(row, cost)| cost.weight * dot(row.values(), row.values()));
+        usual.max(pulls.sum::<f64>() / self.x.len() as f64 / FIRST_PULL)
+    }
+
     /// The number of rows that is worth handing to another thread, of `rows` in all.
     fn rows_per_task(&self, rows: usize) -> usize {
         let values = self.stored_values / self.x.len() * rows;

@@ -68,10 +68,13 @@ pub(super) struct Cost {
     pub softness: f64,
     /// The bound on |βᵢ|.
     pub cap: f64,
+    /// The distance from the zone that is taken for rounding error. Under a hard margin, such
+    /// errors would otherwise outweigh ½‖w‖².
+    pub slack: f64,
 }
 
 impl Cost {
-    pub fn new(loss: Loss, weight: f64) -> Self {
+    pub fn new(loss: Loss, weight: f64, spread: f64) -> Self {
         let weight = weight.max(f64::MIN_POSITIVE);
         let (softness, cap) = match loss {
             Loss::Hinge => (0.0, weight),
@@ -81,6 +84,11 @@ impl Cost {
             weight,
             softness,
             cap,
+            slack: if loss == Loss::Hinge {
+                1e-12 * spread
+            } else {
+                0.0
+            },
         }
     }
 }
@@ -94,7 +102,10 @@ impl Term {
 
     #[inline(always)]
     pub fn loss(self, value: f64) -> f64 {
-        let distance = self.shortfall(value).abs();
+        let distance = clamp(
+            self.shortfall(value).abs() - self.cost.slack,
+            [0.0, f64::INFINITY],
+        );
         self.cost.weight
             * distance
             * if self.cost.softness > 0.0 {
@@ -132,6 +143,8 @@ pub(super) struct Problem<'a, X> {
     pub x: &'a X,
     pub all_rows: Vec<usize>,
     pub stored_values: usize,
+    /// The mean distance of the zones from 0.
+    pub spread: f64,
     pub costs: Vec<Cost>,
     pub settings: &'a Settings,
 }

@@ -51,8 +51,12 @@ impl Settings {
         let slots = Slots::of(x);
         let (design, centre) = centred(&slots.view(x)?, self.fit_intercept)?;
         let solutions = match &design {
-            Rescaled::Dense(x) => Problem::new(x, weights, self).solve(targets, context)?,
-            Rescaled::Sparse(x) => Problem::new(x, weights, self).solve(targets, context)?,
+            Rescaled::Dense(x) => {
+                Problem::new(x, weights, &targets[0], self).solve(targets, context)?
+            }
+            Rescaled::Sparse(x) => {
+                Problem::new(x, weights, &targets[0], self).solve(targets, context)?
+            }
         };
         let later = solutions[1..].iter().map(|solution| solution.report);
         let report = later.fold(solutions[0].report, FitReport::merge);
@@ -70,11 +74,21 @@ impl Settings {
 }
 
 impl<'a, X: Rows<Value = f64>> Problem<'a, X> {
-    fn new(x: &'a X, weights: Option<&[f64]>, settings: &'a Settings) -> Self {
+    fn new(
+        x: &'a X,
+        weights: Option<&[f64]>,
+        targets: &Targets<'_>,
+        settings: &'a Settings,
+    ) -> Self {
+        let distances = (0..x.len())
+            .map(|row| targets.zone(row))
+            .map(|[low, high]| low.max(-high).max(0.0));
+        let spread = distances.sum::<f64>() / x.len() as f64;
         let cost = |row| {
             Cost::new(
                 settings.loss,
                 settings.c * weights.map_or(1.0, |weights| weights[row]),
+                spread,
             )
         };
         Self {
@@ -82,6 +96,7 @@ impl<'a, X: Rows<Value = f64>> Problem<'a, X> {
             all_rows: (0..x.len()).collect(),
             stored_values: x.rows().map(|row| row.values().len()).sum(),
             costs: (0..x.len()).map(cost).collect(),
+            spread,
             settings,
         }
     }
