@@ -2,7 +2,7 @@
 //!
 //! Minimises Σᵢ wᵢ Σₖ uᵢₖᵐ‖xᵢ − cₖ‖² over the centres and over memberships with Σₖ uᵢₖ = 1. In turn,
 //! uᵢₖ ∝ ‖xᵢ − cₖ‖^(−2/(m − 1)), and cₖ is the mean of the rows weighted by wᵢuᵢₖᵐ.
-//! Unless they are given, the first centres are those of k-means.
+//! Unless the start is fixed, the first centres are those of k-means.
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
@@ -116,10 +116,7 @@ impl<'a> Fit<MatrixView<'a>, ()> for FuzzyCMeans {
         let starter = Starter::new(&space, &training.weights, &self.rounds)?;
         let objective = |parts: &Parts| parts.report.objective;
         let best = self.rounds.best_of(context, objective, |random, context| {
-            match self.rounds.init.given() {
-                Some(centres) => self.run(&panels, centres, context),
-                None => self.run(&panels, &starter.start(random, context)?.centres, context),
-            }
+            self.run(&panels, &starter.centres(random, context)?, context)
         });
         best?.try_into()
     }

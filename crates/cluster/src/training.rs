@@ -52,11 +52,7 @@ impl Rounds {
     ) -> Result<R> {
         /// The number of outcomes that are held at once.
         const GROUP: usize = 16;
-        let starts = if self.init.given().is_some() {
-            1
-        } else {
-            self.n_init
-        };
+        let starts = if self.init.is_fixed() { 1 } else { self.n_init };
         let (mut random, mut best) = (generator(self.seed), None);
         for done in (0..starts).step_by(GROUP) {
             let seeds: Vec<u64> = (0..GROUP.min(starts - done))
@@ -108,7 +104,7 @@ macro_rules! rounds_options {
             self
         }
 
-        #[doc = concat!("Keeps the best of this many starts; given centres make one. Default: ", $n_init, ".")]
+        #[doc = concat!("Keeps the best of this many starts; a fixed start makes one. Default: ", $n_init, ".")]
         pub fn n_init(mut self, starts: usize) -> Self {
             self.rounds.n_init = starts;
             self

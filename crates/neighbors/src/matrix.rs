@@ -118,6 +118,10 @@ impl<'x> Dissimilarity<MatrixView<'x>> for Distance {
     fn index(&self, points: impl IntoSamples<MatrixView<'x>>) -> Result<MatrixIndex> {
         MatrixIndex::new(points.into_samples()?.to_matrix(), *self)
     }
+
+    fn is_same(&self, other: &Self) -> bool {
+        self == other
+    }
 }
 
 impl Index for MatrixIndex {

@@ -44,7 +44,7 @@ pub(crate) fn greater(a: f64, b: f64) -> f64 {
 
 impl Norm {
     /// The norm of row `a` of `x` minus row `b` of `y`. Columns that one lacks count as 0.
-    #[inline]
+    #[inline(always)]
     pub fn between(self, x: &MatrixView<'_>, a: usize, y: &MatrixView<'_>, b: usize) -> f64 {
         use MatrixView::{DenseF32, DenseF64};
         match (x, y) {
@@ -81,7 +81,7 @@ impl Norm {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn of_dense<A: Float, B: Float>(self, a: &[A], b: &[B]) -> f64 {
         if a.len() <= PARTS {
             return self.of(a.iter().zip(b).map(|(a, b)| a.to_f64() - b.to_f64()));

@@ -8,10 +8,15 @@ use crate::{Nearest, Neighbor, Pairs, Wanted};
 /// or any `Fn(&X, &X) -> f64` for a slice of `X`.
 pub trait Dissimilarity<S: Samples>: Sync {
     /// The index.
-    type Index: Search<S>;
+    type Index: Search<S> + Clone;
 
     /// Validates the points and keeps them for searching.
     fn index(&self, points: impl IntoSamples<S>) -> Result<Self::Index>;
+
+    /// Whether `other` is known to measure alike.
+    fn is_same(&self, _other: &Self) -> bool {
+        false
+    }
 }
 
 /// Points that are kept for searching.

@@ -7,7 +7,9 @@ mod ward;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use wideberth_estimator::{Context, Data, Error, Fit, IntoSamples, Predict, Result, Samples};
+use wideberth_estimator::{
+    Context, Data, Error, Fit, Fold, IntoSamples, Predict, Result, Samples, Trial,
+};
 use wideberth_neighbors::{Dissimilarity, Distance, Index, MatrixIndex, Pairs, Search};
 
 use crate::anchors::{self, with_distance};
@@ -159,6 +161,27 @@ impl<D> Hierarchical<D> {
     }
 
     fit_unlabelled!(D);
+
+    /// The model before any cut.
+    fn grow<S: Samples>(
+        &self,
+        data: &Data<'_, S, ()>,
+        context: &Context,
+    ) -> Result<HierarchicalModel<D::Index>>
+    where
+        D: Dissimilarity<S>,
+    {
+        refuse_weights(data, "hierarchical clustering")?;
+        context.check()?;
+        let (points, linkage) = (self.metric.index(data.x())?, self.linkage);
+        let dendrogram = linkage.dendrogram(&*points.own_pairs(), context)?;
+        Ok(HierarchicalModel(Parts {
+            points,
+            linkage,
+            dendrogram,
+            labels: vec![0; data.rows()],
+        }))
+    }
 }
 
 impl<S: Samples, D: Dissimilarity<S>> Fit<S, ()> for Hierarchical<D> {
@@ -166,17 +189,45 @@ impl<S: Samples, D: Dissimilarity<S>> Fit<S, ()> for Hierarchical<D> {
 
     fn fit_with(&self, data: &Data<'_, S, ()>, context: &Context) -> Result<Self::Model> {
         self.cut.validate(data.rows())?;
-        refuse_weights(data, "hierarchical clustering")?;
-        context.check()?;
-        let (points, linkage) = (self.metric.index(data.x())?, self.linkage);
-        let dendrogram = linkage.dendrogram(&*points.own_pairs(), context)?;
-        let labels = dendrogram.cut(self.cut)?;
-        Ok(HierarchicalModel(Parts {
-            points,
-            linkage,
-            dendrogram,
-            labels,
-        }))
+        self.grow(data, context)?.cut(self.cut)
+    }
+
+    /// Candidates that differ only in their cuts share a tree.
+    fn fit_candidates(
+        candidates: &[Self],
+        data: &Data<'_, S, ()>,
+        folds: &[Fold],
+        context: &Context,
+        visit: &(dyn Fn(Trial<Self::Model>) -> Result<()> + Sync),
+    ) -> Result<()> {
+        let mut waiting = Vec::from_iter(0..candidates.len());
+        while let Some(&first) = waiting.first() {
+            let Self {
+                linkage, metric, ..
+            } = &candidates[first];
+            let is_alike = |at: &mut usize| {
+                *at == first
+                    || candidates[*at].linkage == *linkage && candidates[*at].metric.is_same(metric)
+            };
+            let alike = Vec::from_iter(waiting.extract_if(.., is_alike));
+            for (fold, Fold { train, .. }) in folds.iter().enumerate() {
+                let whole = data
+                    .select(train)
+                    .and_then(|rows| candidates[first].grow(&rows, context));
+                context.check()?;
+                for &candidate in &alike {
+                    let model = whole
+                        .clone()
+                        .and_then(|whole| whole.cut(candidates[candidate].cut));
+                    visit(Trial {
+                        candidate,
+                        fold,
+                        model,
+                    })?;
+                }
+            }
+        }
+        Ok(())
     }
 }
 

@@ -11,9 +11,6 @@ use wideberth_vectors::{pages, vectorized};
 use super::nearest::{self, DOWN, UP, bracket};
 use super::space::{Space, Targets};
 
-/// From this many columns on, each centre gets a bound of its own.
-const WIDE: usize = 48;
-
 /// A row that changed its cluster.
 #[derive(Clone, Copy)]
 pub(super) struct Move {
@@ -43,7 +40,7 @@ impl Assignment {
     pub fn new(space: &Space<'_>, k: usize) -> Self {
         let (rows, columns) = (space.len(), space.x.columns());
         // The bounds never take much more memory than the rows.
-        let bounds = if !space.x.is_sparse() && columns >= WIDE && k <= 4 * columns {
+        let bounds = if space.is_wide() && k <= 4 * columns {
             k
         } else {
             1

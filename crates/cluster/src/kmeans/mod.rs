@@ -71,7 +71,7 @@ impl KMeans {
     }
 
     /// Whether Lloyd's rounds, as they slow down, may join two crowded clusters and split another
-    /// where that lowers the inertia. Given centres are never swapped. Default: true.
+    /// where that lowers the inertia. A fixed start is never swapped. Default: true.
     pub fn swaps(self, swaps: bool) -> Self {
         Self { swaps, ..self }
     }
@@ -117,7 +117,7 @@ impl<'a> Fit<MatrixView<'a>, ()> for KMeans {
             &rounds,
             self.swaps || self.batch_size.is_some(),
         )?;
-        let swaps = self.swaps && rounds.init.given().is_none();
+        let swaps = self.swaps && !rounds.init.is_fixed();
 
         let best = rounds.best_of(
             context,
@@ -161,8 +161,16 @@ impl<'a> Starter<'a> {
             seeder,
             space,
             weights,
-            may_swap: rounds.init.given().is_none(),
+            may_swap: !rounds.init.is_fixed(),
         })
+    }
+
+    /// A fixed start as it is, or else the centres of [`start`](Self::start).
+    pub fn centres(&self, random: &mut Generator, context: &Context) -> Result<Centres> {
+        match self.may_swap {
+            true => Ok(self.start(random, context)?.centres),
+            false => self.seeder.start(random, context),
+        }
     }
 
     pub fn start(&self, random: &mut Generator, context: &Context) -> Result<Run> {

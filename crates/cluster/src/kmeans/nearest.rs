@@ -65,7 +65,7 @@ pub(super) fn scan(
     for (rows, first) in rows.chunks(block_rows).zip((0..).step_by(block_rows)) {
         let stride = rows.len().next_multiple_of(LANES);
         let block = storage.scratch(stride * targets.len());
-        space.rough(targets, rows, space.pack(rows).as_ref(), block);
+        space.rough(targets, rows, None, block);
         for (slack, &row) in slacks.iter_mut().zip(rows) {
             *slack = space.slacks[row];
         }

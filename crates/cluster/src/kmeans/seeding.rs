@@ -30,6 +30,8 @@ pub enum Init {
     PlusPlus,
     /// Rows drawn in proportion to their weights.
     Random,
+    /// The first k rows that have weight.
+    First,
     /// These centres, one in each row.
     Given(Dense<'static, f64>),
 }
@@ -40,6 +42,11 @@ impl Init {
             Self::Given(centres) => Some(centres),
             _ => None,
         }
+    }
+
+    /// Whether the start owes nothing to chance.
+    pub(crate) fn is_fixed(&self) -> bool {
+        matches!(self, Self::First | Self::Given(_))
     }
 
     pub(super) fn restricted(&self, columns: &Columns) -> Result<Self> {
@@ -154,6 +161,7 @@ impl<'a> Seeder<'a> {
     pub fn start(&self, random: &mut Generator, context: &Context) -> Result<Centres> {
         match &self.rounds.init {
             Init::Given(centres) => Ok(centres.clone()),
+            Init::First => Ok(self.space.centres_at(&Vec::from_iter(0..self.rounds.k))),
             Init::Random => Ok(self.space.centres_at(&self.random_rows(random))),
             Init::PlusPlus => Ok(self.space.centres_at(&self.plus_plus(random, context)?)),
         }
@@ -188,7 +196,9 @@ impl<'a> Seeder<'a> {
             (Vec::new(), vec![self.lottery.draw(random).0], None);
         loop {
             context.check()?;
-            let targets = self.space.aim(&self.space.centres_at(&candidates));
+            let targets = self
+                .space
+                .aim_at_packed(&self.space.centres_at(&candidates));
             let blocks = standings
                 .par_iter_mut()
                 .zip(&self.blocks)

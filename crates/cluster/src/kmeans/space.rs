@@ -16,6 +16,8 @@ use super::Centres;
 
 /// The lines of a block are padded to a multiple of this, the widest vector.
 pub(super) const LANES: usize = 16;
+/// The number of columns from which dense rows count as wide.
+const WIDE: usize = 48;
 
 /// The rows to be clustered.
 pub(crate) struct Space<'a> {
@@ -33,16 +35,21 @@ pub(crate) struct Space<'a> {
 /// Centres in the form that a [`Space`] measures fastest.
 pub(super) struct Targets {
     centres: Matrix,
+    /// For sparse rows.
+    norms: Vec<f64>,
     form: Form,
 }
 
+/// How rough distances are taken.
 enum Form {
-    Tiles(Prepared<f32>),
-    /// `[column][centre]`, scaled, so that each entry of a row meets all centres at once.
-    Table {
-        values: Aligned<f32>,
-        norms: Vec<f64>,
-    },
+    /// They are not.
+    None,
+    /// The centres pass by packed rows, so that a few of them waste no lanes.
+    Queries(Prepared<f32>),
+    /// Rows that are too wide to repay packing pass by the packed centres.
+    Packed(Sheet<f32>),
+    /// `[column][centre]`, scaled, so that each entry of a sparse row meets all centres at once.
+    Table(Aligned<f32>),
 }
 
 impl Targets {
@@ -101,39 +108,63 @@ impl<'a> Space<'a> {
         self.slacks.len()
     }
 
-    pub(super) fn aim(&self, centres: &Centres) -> Targets {
-        let matrix = centres.clone().into();
-        let form = match &self.screen {
-            Some(screen) => Form::Tiles(screen.prepare(&matrix)),
-            None => {
-                let width = centres.len().next_multiple_of(LANES);
-                let (mut values, flat) =
-                    (Aligned::zeros(centres.columns() * width), centres.as_flat());
-                let lines = values
-                    .par_chunks_exact_mut(width)
-                    .enumerate()
-                    .with_min_len(4096);
-                lines.for_each(|(column, line)| {
-                    for (slot, value) in line
-                        .iter_mut()
-                        .zip(flat[column..].iter().step_by(centres.columns()))
-                    {
-                        *slot = (value * self.scale) as f32;
-                    }
-                });
-                Form::Table {
-                    values,
-                    norms: centres.rows().map(|row| slices::dot(row, row)).collect(),
-                }
-            }
-        };
+    /// Whether the rows are dense, and a distance costs much more than a bound.
+    pub(super) fn is_wide(&self) -> bool {
+        self.screen.is_some() && self.x.columns() >= WIDE
+    }
+
+    /// Targets for exact distances only.
+    pub(super) fn aim_singly(&self, centres: &Centres) -> Targets {
+        let norms = centres
+            .rows()
+            .filter(|_| self.x.is_sparse())
+            .map(|row| slices::dot(row, row));
         Targets {
-            centres: matrix,
-            form,
+            centres: centres.clone().into(),
+            norms: norms.collect(),
+            form: Form::None,
         }
     }
 
-    /// Packs `rows` for [`rough`](Self::rough), which they may then meet many times.
+    /// Targets for any rows.
+    pub(super) fn aim(&self, centres: &Centres) -> Targets {
+        let mut targets = self.aim_at_packed(centres);
+        if let (true, Form::Queries(prepared)) = (self.is_wide(), &targets.form) {
+            targets.form = Form::Packed(Sheet::new(prepared, &Vec::from_iter(0..centres.len())));
+        }
+        targets
+    }
+
+    /// Targets for rows that are packed already.
+    pub(super) fn aim_at_packed(&self, centres: &Centres) -> Targets {
+        let targets = self.aim_singly(centres);
+        if let Some(screen) = &self.screen {
+            return Targets {
+                form: Form::Queries(screen.prepare(&targets.centres)),
+                ..targets
+            };
+        }
+        let width = centres.len().next_multiple_of(LANES);
+        let (mut table, flat) = (Aligned::zeros(centres.columns() * width), centres.as_flat());
+        let lines = table
+            .par_chunks_exact_mut(width)
+            .enumerate()
+            .with_min_len(4096);
+        lines.for_each(|(column, line)| {
+            for (slot, value) in line
+                .iter_mut()
+                .zip(flat[column..].iter().step_by(centres.columns()))
+            {
+                *slot = (value * self.scale) as f32;
+            }
+        });
+        Targets {
+            form: Form::Table(table),
+            ..targets
+        }
+    }
+
+    /// Packs dense `rows` that will meet many targets.
     pub(super) fn pack(&self, rows: &[usize]) -> Option<Sheet<f32>> {
         self.screen
             .as_ref()
@@ -148,51 +179,63 @@ impl<'a> Space<'a> {
         packed: Option<&Sheet<f32>>,
         block: &mut [f32],
     ) {
-        let stride = block.len() / targets.len();
-        match (&targets.form, packed) {
-            (Form::Tiles(prepared), Some(sheet)) => {
+        let (k, stride) = (targets.len(), block.len() / targets.len());
+        match (&targets.form, &self.screen) {
+            (Form::Queries(centres), Some(screen)) => {
                 let mut lines: Vec<_> = block
                     .chunks_exact_mut(stride)
                     .map(|line| &mut line[..rows.len()])
                     .collect();
-                sheet.fill(
-                    prepared,
-                    &Vec::from_iter(0..targets.len()),
-                    Curve::Identity,
-                    &mut lines,
-                );
+                let sheet = match packed {
+                    Some(sheet) => sheet,
+                    None => &Sheet::new(screen.rows(), rows),
+                };
+                sheet.fill(centres, &Vec::from_iter(0..k), Curve::Identity, &mut lines);
             }
-            (Form::Table { values, norms }, _) => {
-                let mut dots = vec![0.0; targets.len().next_multiple_of(LANES)];
-                let squared_scale = self.scale * self.scale;
+            (Form::Packed(centres), Some(screen)) => {
+                let mut values = vec![0.0; rows.len() * k];
+                centres.fill(
+                    screen.rows(),
+                    rows,
+                    Curve::Identity,
+                    &mut Vec::from_iter(values.chunks_exact_mut(k)),
+                );
+                for (centre, line) in block.chunks_exact_mut(stride).enumerate() {
+                    line.iter_mut()
+                        .zip(values.chunks_exact(k))
+                        .for_each(|(slot, values)| *slot = values[centre]);
+                }
+            }
+            (Form::Table(table), None) => {
+                let (mut dots, squared_scale) = (
+                    vec![0.0; k.next_multiple_of(LANES)],
+                    self.scale * self.scale,
+                );
                 for (at, &row) in rows.iter().enumerate() {
-                    let norm = self.norms[row];
-                    vectorized!(simd => table_dots(simd, values, &self.entries[row], &mut dots));
-                    for ((line, dot), centre_norm) in
-                        block.chunks_exact_mut(stride).zip(&dots).zip(norms)
+                    vectorized!(simd => table_dots(simd, table, &self.entries[row], &mut dots));
+                    for ((line, dot), norm) in block
+                        .chunks_exact_mut(stride)
+                        .zip(&dots)
+                        .zip(&targets.norms)
                     {
-                        line[at] = ((norm + centre_norm) * squared_scale) as f32 - 2.0 * dot;
+                        line[at] = ((self.norms[row] + norm) * squared_scale) as f32 - 2.0 * dot;
                     }
                 }
             }
-            (Form::Tiles(_), None) => unreachable!("dense rows are packed"),
+            _ => unreachable!("the targets were aimed for exact distances only"),
         }
     }
 
     /// The squared distance from a row to a centre, in the data's units.
-    #[inline]
+    #[inline(always)]
     pub(super) fn exact(&self, row: usize, targets: &Targets, centre: usize) -> f64 {
-        match (self.x, &targets.centres, &targets.form) {
-            (
-                MatrixView::SparseF32(x),
-                MatrixView::DenseF64(centres),
-                Form::Table { norms, .. },
-            ) => sparse_distance(x.row(row), &centres[centre], norms[centre]),
-            (
-                MatrixView::SparseF64(x),
-                MatrixView::DenseF64(centres),
-                Form::Table { norms, .. },
-            ) => sparse_distance(x.row(row), &centres[centre], norms[centre]),
+        match (self.x, &targets.centres) {
+            (MatrixView::SparseF32(x), MatrixView::DenseF64(centres)) => {
+                sparse_distance(x.row(row), &centres[centre], targets.norms[centre])
+            }
+            (MatrixView::SparseF64(x), MatrixView::DenseF64(centres)) => {
+                sparse_distance(x.row(row), &centres[centre], targets.norms[centre])
+            }
             _ => Norm::Squares.between(self.x, row, &targets.centres, centre),
         }
     }

@@ -10,11 +10,13 @@ use wideberth_vectors::{Dense, Float, MatrixView, Row, Rows, slices, vectorized,
 use super::{Centres, bounds::Move};
 
 /// Below this many values, moves are applied on one thread.
-const SERIAL: usize = 1 << 16;
+const SERIAL: usize = 1 << 15;
+/// The most parts in which moves are summed.
+const PARTS: usize = 8;
 
 #[derive(Clone)]
 struct Sum {
-    rows: usize,
+    rows: isize,
     weight: [f64; 2],
     values: Vec<f64>,
     residues: Vec<f64>,
@@ -33,11 +35,7 @@ impl Sum {
     /// Adds a row, or removes it if `weight` is negative.
     #[inline(always)]
     fn add(&mut self, x: &MatrixView<'_>, row: usize, weight: f64) {
-        self.rows = if weight > 0.0 {
-            self.rows + 1
-        } else {
-            self.rows - 1
-        };
+        self.rows += if weight > 0.0 { 1 } else { -1 };
         let [total, residue] = &mut self.weight;
         accumulate(total, residue, weight);
         match x {
@@ -54,6 +52,17 @@ impl Sum {
         for ((sum, residue), value) in self.values.iter_mut().zip(&mut self.residues).zip(row) {
             accumulate(sum, residue, weight * value.to_f64());
         }
+    }
+
+    #[inline(always)]
+    fn absorb(&mut self, other: &Self) {
+        self.rows += other.rows;
+        let [total, residue] = &mut self.weight;
+        for weight in other.weight {
+            accumulate(total, residue, weight);
+        }
+        self.add_dense(&other.values, 1.0);
+        self.add_dense(&other.residues, 1.0);
     }
 
     fn weight(&self) -> f64 {
@@ -88,29 +97,38 @@ impl Sums {
         ])
     }
 
-    /// Each cluster takes its moves in order, however the clusters are shared out.
+    /// Many moves are summed in a few parts, whose bounds do not depend on the threads.
     pub fn apply(&mut self, x: &MatrixView<'_>, weights: &[f64], moves: &[Move]) {
-        let tasks = if moves.len() * x.columns() < SERIAL {
-            1
-        } else {
-            rayon::current_num_threads()
+        let (k, columns) = (self.0.len(), x.columns());
+        let per_row = if x.is_sparse() { 64 } else { columns.max(16) };
+        let part = (SERIAL.max(8 * k * columns) / per_row).max(moves.len().div_ceil(PARTS));
+        if moves.len() < 2 * part {
+            return self.apply_in_order(x, weights, moves);
+        }
+        let sum_up = |moves| {
+            let mut sums = Self::new(k, columns);
+            sums.apply_in_order(x, weights, moves);
+            sums
         };
-        let share = self.0.len().div_ceil(tasks);
-        self.0.par_chunks_mut(share).enumerate().for_each(|(task, sums)| {
-            vectorized!(_ => for &Move { row, from, to } in moves {
-                for (cluster, sign) in [(from, -1.0), (Some(to), 1.0)] {
-                    let at = cluster.map_or(usize::MAX, |cluster| (cluster as usize).wrapping_sub(task * share));
-                    if let Some(sum) = sums.get_mut(at) {
-                        sum.add(x, row, sign * weights[row]);
-                    }
-                }
+        for part in moves.par_chunks(part).map(sum_up).collect::<Vec<_>>() {
+            vectorized!(_ => for (sum, other) in self.0.iter_mut().zip(&part.0) {
+                sum.absorb(other);
             });
+        }
+    }
+
+    fn apply_in_order(&mut self, x: &MatrixView<'_>, weights: &[f64], moves: &[Move]) {
+        vectorized!(_ => for &Move { row, from, to } in moves {
+            if let Some(from) = from {
+                self.0[from as usize].add(x, row, -weights[row]);
+            }
+            self.0[to as usize].add(x, row, weights[row]);
         });
     }
 
     /// The number of rows in `cluster`.
     pub fn rows(&self, cluster: usize) -> usize {
-        self.0[cluster].rows
+        self.0[cluster].rows as usize
     }
 
     /// The weight of `cluster`.

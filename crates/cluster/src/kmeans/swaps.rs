@@ -16,6 +16,16 @@ const SPLIT_ROUNDS: usize = 3;
 /// that follow them.
 const MARGIN: f64 = 1.25;
 
+/// The number of a cluster's rows on which its split is sought.
+const SAMPLE: usize = 192;
+
+/// Joining clusters `a` and `b` raises the inertia by `cost`.
+struct Join {
+    cost: f64,
+    a: usize,
+    b: usize,
+}
+
 /// Better centres than the `means` of the clusters that `labels` and `sums` describe, if any are
 /// found.
 pub(super) fn improve(
@@ -26,36 +36,39 @@ pub(super) fn improve(
     means: &Centres,
 ) -> Result<Option<Centres>> {
     let k = means.len();
-    let (halves, half_sums) = split(space, weights, labels, means)?;
-    let gain = |cluster: usize| {
-        (
-            scatter_between(&halves, &half_sums, 2 * cluster, 2 * cluster + 1),
-            cluster,
-        )
-    };
-    let mut splits: Vec<_> = (0..k).map(gain).collect();
-    splits.sort_by(|a, b| b.0.total_cmp(&a.0));
     let cheapest = |a: usize| {
-        let joins = (a + 1..k).map(|b| (scatter_between(means, sums, a, b), a, b));
-        joins.min_by(|x, y| x.0.total_cmp(&y.0))
+        let joins = (a + 1..k).map(|b| Join {
+            cost: scatter_between(means, sums, a, b),
+            a,
+            b,
+        });
+        joins.min_by(|x, y| x.cost.total_cmp(&y.cost))
     };
     let mut joins: Vec<_> = (0..k)
         .into_par_iter()
         .with_min_len(16)
         .filter_map(cheapest)
         .collect();
-    joins.sort_by(|x, y| x.0.total_cmp(&y.0));
+    joins.sort_by(|x, y| x.cost.total_cmp(&y.cost));
+    let mut splits = splits(space, weights, labels, means, MARGIN * joins[0].cost)?;
+    splits.sort_by(|x, y| y.gain.total_cmp(&x.gain));
 
     let (mut centres, mut changed): (Vec<_>, _) =
         (means.rows().map(<[_]>::to_vec).collect(), vec![false; k]);
-    for (gain, c) in splits {
-        let affordable = joins.iter().take_while(|join| MARGIN * join.0 < gain);
-        let mut free = affordable
-            .filter(|&&(_, a, b)| a != c && b != c && !(changed[a] || changed[b] || changed[c]));
-        if let Some(&(_, a, b)) = free.next() {
+    for Split {
+        gain,
+        cluster: c,
+        halves,
+    } in splits
+    {
+        let mut affordable = joins.iter().take_while(|join| MARGIN * join.cost < gain);
+        let is_free = |join: &&Join| {
+            ![join.a, join.b].contains(&c) && !(changed[join.a] || changed[join.b] || changed[c])
+        };
+        if let Some(&Join { a, b, .. }) = affordable.find(is_free) {
             let share = sums.weight(b) / (sums.weight(a) + sums.weight(b));
             centres[a] = between(&means[a], &means[b], share).collect();
-            (centres[b], centres[c]) = (halves[2 * c].to_vec(), halves[2 * c + 1].to_vec());
+            (centres[b], centres[c]) = (halves[0].to_vec(), halves[1].to_vec());
             (changed[a], changed[b], changed[c]) = (true, true, true);
         }
     }
@@ -77,54 +90,96 @@ fn between(a: &[f64], b: &[f64], share: f64) -> impl Iterator<Item = f64> {
     a.iter().zip(b).map(move |(a, b)| a + share * (b - a))
 }
 
-/// Halves each cluster c into 2c and 2c + 1, at first across the line to its farthest row.
-fn split(
+/// Splitting `cluster` about the two `halves` lowers the inertia by at least `gain`.
+struct Split {
+    gain: f64,
+    cluster: usize,
+    halves: Centres,
+}
+
+/// The splits that may gain more than `bar`. Each starts across the line to the cluster's farthest
+/// row, is refined on a sample and, if it still promises enough, is measured on all its rows.
+fn splits(
     space: &Space<'_>,
     weights: &[f64],
     labels: &[u32],
     means: &Centres,
-) -> Result<(Centres, Sums)> {
-    let mut farthest = vec![(0.0, 0); means.len()];
-    for (row, distance) in space
-        .distances(&space.aim(means), labels)
-        .into_iter()
+    bar: f64,
+) -> Result<Vec<Split>> {
+    let distances = space.distances(&space.aim_singly(means), labels);
+    let mut members = vec![Vec::new(); means.len()];
+    labels
+        .iter()
         .enumerate()
-    {
-        let record = &mut farthest[labels[row] as usize];
-        if distance > record.0 {
-            *record = (distance, row);
+        .for_each(|(row, &label)| members[label as usize].push(row));
+    let split = |(cluster, rows): (usize, &Vec<usize>)| {
+        if rows
+            .iter()
+            .map(|&row| weights[row] * distances[row])
+            .sum::<f64>()
+            <= bar
+        {
+            return Ok(None);
         }
-    }
-    let tips = space.centres_at(&Vec::from_iter(farthest.iter().map(|record| record.1)));
-    let pairs = means
-        .rows()
-        .zip(tips.rows())
-        .flat_map(|(mean, tip)| between(mean, tip, 0.1).chain(between(mean, tip, -0.1)));
-    let mut halves = Dense::new(2 * means.len(), means.columns(), pairs.collect())?;
-
-    let (mut sums, mut sides) = (
-        Sums::new(halves.len(), halves.columns()),
-        vec![None; labels.len()],
-    );
-    for _ in 0..SPLIT_ROUNDS {
-        let targets = space.aim(&halves);
-        let choose = |(row, side): (usize, &mut Option<u32>)| {
-            let first = 2 * labels[row] as usize;
-            let to = first as u32
-                + u32::from(
-                    space.exact(row, &targets, first + 1) < space.exact(row, &targets, first),
-                );
-            let from = side.replace(to);
-            (from != Some(to)).then_some(Move { row, from, to })
-        };
-        let moves: Vec<_> = sides
-            .par_iter_mut()
-            .enumerate()
-            .with_min_len(1024)
-            .filter_map(choose)
+        let farthest = rows.iter().fold(rows[0], |best, &row| {
+            if distances[row] > distances[best] {
+                row
+            } else {
+                best
+            }
+        });
+        let (mean, tip) = (&means[cluster], space.x.row_to_vec(farthest));
+        let mut halves = Dense::new(
+            2,
+            mean.len(),
+            between(mean, &tip, 0.1)
+                .chain(between(mean, &tip, -0.1))
+                .collect(),
+        )?;
+        let step = rows.len().div_ceil(SAMPLE);
+        let sample: Vec<_> = rows
+            .iter()
+            .copied()
+            .step_by(step)
+            .filter(|&row| row != farthest)
+            .chain([farthest])
             .collect();
-        sums.apply(space.x, weights, &moves);
-        halves = sums.means(&halves)?.0;
-    }
-    Ok((halves, sums))
+        let mut gain = 0.0;
+        for _ in 0..SPLIT_ROUNDS {
+            gain = two_means(space, weights, &sample, &mut halves)?;
+        }
+        if step > 1 && gain * step as f64 > bar {
+            gain = two_means(space, weights, rows, &mut halves)?;
+        }
+        Ok((gain > bar).then_some(Split {
+            gain,
+            cluster,
+            halves,
+        }))
+    };
+    members
+        .par_iter()
+        .enumerate()
+        .map(split)
+        .filter_map(Result::transpose)
+        .collect()
+}
+
+/// One round of 2-means on `rows`. It returns the scatter between the new `halves`.
+fn two_means(
+    space: &Space<'_>,
+    weights: &[f64],
+    rows: &[usize],
+    halves: &mut Centres,
+) -> Result<f64> {
+    let targets = space.aim_singly(halves);
+    let choose = |&row: &usize| Move {
+        row,
+        from: None,
+        to: u32::from(space.exact(row, &targets, 1) < space.exact(row, &targets, 0)),
+    };
+    let mut sums = Sums::new(2, halves.columns());
+    sums.apply(space.x, weights, &Vec::from_iter(rows.iter().map(choose)));
+    *halves = sums.means(halves)?.0;
+    Ok(scatter_between(halves, &sums, 0, 1))
 }

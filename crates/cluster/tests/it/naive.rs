@@ -64,7 +64,7 @@ fn bounds_give_the_result_of_plain_rounds() {
     for (x, k) in sets {
         let rows = rows_of(&x);
         let mut centres = rows[..k].to_vec();
-        let kmeans = KMeans::new(k).init(Init::Given(matrix(&centres).to_dense()));
+        let kmeans = KMeans::new(k).init(Init::First);
         for _ in 0..12 {
             let labels = nearest(&rows, &centres);
             for (cluster, centre) in centres.iter_mut().enumerate() {
