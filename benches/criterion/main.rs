@@ -1,6 +1,7 @@
 //! Benchmarks on generated data, one module for each family: `cargo bench [-- FILTER]`.
 
 mod classifiers;
+mod cluster;
 mod pipeline;
 mod svm;
 mod vectors;
@@ -19,5 +20,6 @@ fn main() {
     pipeline::measure(&mut criterion);
     svm::measure(&mut criterion);
     classifiers::measure(&mut criterion);
+    cluster::measure(&mut criterion);
     criterion.final_summary();
 }

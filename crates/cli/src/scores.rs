@@ -25,6 +25,7 @@ pub struct Measure {
 
 const LABELS: &[Task] = &[Task::Classification, Task::Novelty];
 const NUMBERS: &[Task] = &[Task::Regression];
+const CLUSTERS: &[Task] = &[Task::Clustering];
 
 /// The first measure of a task is its usual one.
 #[rustfmt::skip]
@@ -36,6 +37,8 @@ const MEASURES: &[Measure] = &[
     Measure::loss("mse", NUMBERS, |rows| rows.by_number(metrics::mse)),
     Measure::loss("rmse", NUMBERS, |rows| rows.by_number(metrics::rmse)),
     Measure::loss("mae", NUMBERS, |rows| rows.by_number(metrics::mae)),
+    Measure::gain("adjusted_rand_index", CLUSTERS, |rows| rows.by_class(metrics::adjusted_rand_index)),
+    Measure::gain("normalized_mutual_information", CLUSTERS, |rows| rows.by_class(metrics::normalized_mutual_information)),
 ];
 
 fn macro_f1(truth: &[Class], predicted: &[Class], weights: Option<&[f64]>) -> Result<f64> {

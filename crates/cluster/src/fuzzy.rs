@@ -226,8 +226,8 @@ impl FuzzyCMeansModel {
     }
 
     /// How the best start went.
-    pub fn report(&self) -> &FitReport {
-        &self.0.report
+    pub fn report(&self) -> FitReport {
+        self.0.report
     }
 
     /// The membership of each row in each cluster. A row's memberships add up to 1.

@@ -39,5 +39,5 @@ pub use mixture::{Covariance, GaussianMixture, GaussianMixtureModel};
 pub use wideberth_estimator::{
     Context, Data, Error, Fit, FitReport, Predict, Result, Scores, Stop,
 };
-pub use wideberth_neighbors::{ClosureIndex, Distance, Index, MatrixIndex};
+pub use wideberth_neighbors::{ClosureIndex, Dissimilarity, Distance, Index, MatrixIndex, Search};
 pub use wideberth_vectors::{Csr, Dense, Matrix, MatrixView, Rows, Samples};

@@ -35,8 +35,11 @@ pub struct MatrixIndex {
     gauge: Gauge,
     magnitude: f64,
     tree: Arc<OnceLock<Option<KdTree>>>,
-    screen: Arc<OnceLock<Screen>>,
+    screen: Arc<OnceLock<Screened>>,
 }
+
+/// A screen, and the points as it prepares them.
+type Screened = (Screen, Prepared<f32>);
 
 #[derive(Serialize, Deserialize)]
 struct Saved {
@@ -209,24 +212,26 @@ impl Pairs for MatrixPairs<'_> {
         if index.gauge.norm() != Norm::Squares || queries.min(points) < FEW {
             return Plan::one_by_one(self, among);
         }
-        let screen = cached(&index.screen, || {
-            Screen::new(&index.embedded, index.magnitude)
+        let screened @ (screen, own) = cached(&index.screen, || {
+            let screen = Screen::new(&index.embedded, index.magnitude);
+            let points = screen.prepare(&index.embedded);
+            (screen, points)
         });
         let among = among.map_or_else(|| (0..points).collect(), <[_]>::to_vec);
         let scan = move |queries: &[usize], sinks: &mut [&mut dyn Sink], context: &Context| {
             if self.own {
-                return self.sift(
-                    screen,
-                    (screen.rows(), queries),
-                    queries,
-                    &among,
-                    sinks,
-                    context,
-                );
+                return self.sift(screened, (own, queries), queries, &among, sinks, context);
             }
             let prepared = screen.prepare(&self.queries.select(queries));
             let rows: Vec<_> = (0..queries.len()).collect();
-            self.sift(screen, (&prepared, &rows), queries, &among, sinks, context)
+            self.sift(
+                screened,
+                (&prepared, &rows),
+                queries,
+                &among,
+                sinks,
+                context,
+            )
         };
         Plan {
             batch: QUERIES_PER_SHEET,
@@ -248,7 +253,7 @@ impl MatrixPairs<'_> {
     /// the `queries`.
     fn sift(
         &self,
-        screen: &Screen,
+        (screen, all_points): &Screened,
         (prepared, rows): (&Prepared<f32>, &[usize]),
         queries: &[usize],
         among: &[usize],
@@ -258,13 +263,13 @@ impl MatrixPairs<'_> {
         let gauge = self.index.gauge;
         let mut active: Vec<_> = (0..queries.len()).collect();
         let (mut values, mut passed) = (Vec::new(), Vec::new());
-        for points in among.chunks(screen.rows().sheet_len()) {
+        for points in among.chunks(all_points.sheet_len()) {
             context.check()?;
             active.retain(|&at| sinks[at].reach().distance >= 0.0);
             if active.is_empty() {
                 break;
             }
-            let sheet = Sheet::new(screen.rows(), points);
+            let sheet = Sheet::new(all_points, points);
             for group in active.chunks(QUERIES_PER_FILL) {
                 values.resize(values.len().max(group.len() * points.len()), 0.0);
                 let mut lines: Vec<_> = values.chunks_mut(points.len()).take(group.len()).collect();

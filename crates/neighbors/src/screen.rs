@@ -10,17 +10,16 @@ use wideberth_vectors::{MatrixView, Row, Rows, power_of_two, with_rows};
 /// More than all that a sum can lose to underflow.
 const UNDERFLOW: f64 = 1e-34;
 
-/// The rows of a matrix, ready for tiles in single precision.
+/// How rows are prepared for tiles in single precision, and what the tiles' values then prove.
 #[derive(Debug)]
 pub struct Screen {
     layout: Layout,
-    rows: Prepared<f32>,
     scale: f64,
     relative: f64,
 }
 
 impl Screen {
-    /// Prepares `x`, whose largest absolute value is `magnitude`.
+    /// The screen for rows like those of `x`, whose largest absolute value is `magnitude`.
     pub fn new(x: &MatrixView<'_>, magnitude: f64) -> Self {
         let longest = with_rows!(x, x => x.rows().map(|row| row.values().len()).max()).unwrap_or(0);
         // Short rows cannot overflow, and let the tiles take products instead of differences.
@@ -29,7 +28,6 @@ impl Screen {
         let layout = Layout::new(x, Measure::SquaredDistance, scale);
         let terms = x.columns().min(longest + layout.centre().count());
         Self {
-            rows: Prepared::new(&layout, x),
             layout,
             scale,
             relative: Self::relative_error(terms),
@@ -47,12 +45,7 @@ impl Screen {
         4.0 * relative * squared_norm + UNDERFLOW
     }
 
-    /// The prepared rows.
-    pub fn rows(&self) -> &Prepared<f32> {
-        &self.rows
-    }
-
-    /// Prepares other rows in the same way.
+    /// Prepares any rows.
     pub fn prepare(&self, x: &MatrixView<'_>) -> Prepared<f32> {
         Prepared::new(&self.layout, x)
     }

@@ -31,6 +31,8 @@ pub mod prelude;
 
 #[cfg(feature = "classify")]
 pub use wideberth_classify as classify;
+#[cfg(feature = "cluster")]
+pub use wideberth_cluster as cluster;
 pub use wideberth_estimator as estimator;
 pub use wideberth_io as io;
 pub use wideberth_metrics as metrics;

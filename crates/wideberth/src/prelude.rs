@@ -6,6 +6,11 @@ pub use crate::classify::{
     BernoulliNb, GaussianNb, Glvq, KNeighborsClassifier, KNeighborsRegressor, Lda, Lvq1,
     MultinomialNb, Qda,
 };
+#[cfg(feature = "cluster")]
+pub use crate::cluster::{
+    Covariance, Cut, Dbscan, Extraction, FuzzyCMeans, GaussianMixture, Hierarchical, Init, KMeans,
+    Linkage, Optics,
+};
 pub use crate::estimator::{
     Classify, Column, Context, Data, Fit, FitUnlabelled, Predict, Samples, Score, Table, Transform,
 };

@@ -1,6 +1,7 @@
 //! The families of algorithms, one in each file.
 
 mod classify;
+mod cluster;
 mod linear_svm;
 mod neural;
 mod svm;
@@ -16,6 +17,7 @@ pub const FAMILIES: &[Family] = &[
     classify::FAMILY,
     tree::FAMILY,
     neural::FAMILY,
+    cluster::FAMILY,
 ];
 
 pub fn algorithms() -> impl Iterator<Item = &'static Algorithm> {

@@ -14,7 +14,7 @@ use wideberth::{Model, Task, io::write_atomically};
 pub use counts::{distribution, histogram};
 pub use heat::grid;
 pub use ranking::ranking;
-pub use scatter::is_planar;
+pub use scatter::{drawn_rows, is_planar};
 pub use tree::tree;
 
 use crate::{

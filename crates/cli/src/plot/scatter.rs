@@ -14,7 +14,7 @@ const MAX_DOTS: usize = 4000;
 const CELLS: usize = 200;
 
 /// Evenly spaced rows, no more than can be drawn.
-fn drawn_rows(rows: usize) -> Vec<usize> {
+pub fn drawn_rows(rows: usize) -> Vec<usize> {
     (0..rows).step_by(rows.div_ceil(MAX_DOTS).max(1)).collect()
 }
 

@@ -1,6 +1,7 @@
 //! The program, run as a user runs it.
 
 mod classifiers;
+mod cluster;
 mod compare;
 mod failures;
 mod libsvm;

@@ -133,9 +133,8 @@ fn label(
         _ => None,
     };
     let mut labels: Vec<_> = roles.iter().map(cluster).collect();
-    let core_rows: Vec<_> = (0..roles.len())
-        .filter(|&row| labels[row].is_some())
-        .collect();
+    let is_core: Vec<_> = labels.iter().map(Option::is_some).collect();
+    let core_rows: Vec<_> = (0..roles.len()).filter(|&row| is_core[row]).collect();
 
     let (fringe, among): (Vec<_>, _) = match pairs.tree() {
         // In the tree's order, one search finds in cache what the last one left.
@@ -155,11 +154,7 @@ fn label(
         ),
     };
     let radii = |row: usize| {
-        if labels[row].is_some() {
-            density.eps
-        } else {
-            -1.0
-        }
+        if is_core[row] { density.eps } else { -1.0 }
     };
     let nearest = anchors::nearest(pairs, &fringe, among, (&radii, density.eps), context)?;
     for (row, core) in fringe.into_iter().zip(nearest) {

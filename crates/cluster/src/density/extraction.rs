@@ -24,13 +24,16 @@ pub enum Extraction {
 impl Default for Extraction {
     fn default() -> Self {
         Self::Xi {
-            xi: 0.05,
+            xi: Self::XI,
             min_cluster_size: None,
         }
     }
 }
 
 impl Extraction {
+    /// The default steepness.
+    pub const XI: f64 = 0.05;
+
     pub(super) fn validate(self, max_eps: f64) -> Result<()> {
         match self {
             Self::Xi {

@@ -80,8 +80,8 @@ impl<S: Samples, D: Dissimilarity<S>> Fit<S, ()> for Optics<D> {
             ..
         } = *self;
         parameter::require("min_samples", min_samples, min_samples > 1, "at least 2")?;
-        parameter::require("max_eps", max_eps, max_eps > 0.0, "positive")?;
         extraction.validate(max_eps)?;
+        parameter::require("max_eps", max_eps, max_eps > 0.0, "positive")?;
         refuse_weights(data, "OPTICS")?;
         let points = self.metric.index(data.x())?;
         let walk = Walk::new(&*points.own_pairs(), min_samples, max_eps, context)?;

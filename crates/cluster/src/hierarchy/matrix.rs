@@ -10,7 +10,7 @@ use wideberth_neighbors::Pairs;
 use wideberth_vectors::tiles::Distances;
 use wideberth_vectors::{pages, vectorized};
 
-use super::{Link, Linkage};
+use super::{Group, Link, Linkage};
 use crate::memory;
 
 /// The number of lines that one task fills.
@@ -56,14 +56,29 @@ impl Update {
     }
 }
 
-pub(super) fn links(pairs: &dyn Pairs, linkage: Linkage, context: &Context) -> Result<Vec<Link>> {
-    let rows = pairs.points();
-    let what = format!("the distances that {linkage} linkage needs among {rows} rows");
+/// Fails unless the distances among all `rows` fit in memory. How many merges can be made without
+/// them depends on the data, so it is not counted on.
+pub(super) fn check_memory(linkage: Linkage, rows: usize) -> Result<()> {
+    let what = format!("the distance matrix of {rows} rows that {linkage} linkage needs");
     memory::check(
         rows as f64 * rows as f64 / 2.0,
         &what,
         "use ward or single linkage, or fewer rows",
-    )?;
+    )
+}
+
+/// Adds the merges of `groups` to `links`. With centroid or median linkage, they are single rows.
+pub(super) fn merge(
+    linkage: Linkage,
+    groups: &[Group],
+    pairs: &dyn Pairs,
+    links: &mut Vec<Link>,
+    context: &Context,
+) -> Result<()> {
+    let rows = groups.len();
+    if rows == 1 {
+        return Ok(());
+    }
     let mut storage = pages::zeros(rows * (rows - 1) / 2);
     let mut rest = &mut storage[..];
     let line = |position| Line {
@@ -73,10 +88,13 @@ pub(super) fn links(pairs: &dyn Pairs, linkage: Linkage, context: &Context) -> R
             .unwrap_or_default(),
     };
     let mut lines: Vec<_> = (0..rows).map(line).collect();
-    let unit = fill(pairs, linkage.can_invert(), &mut lines, context)?;
+    let unit = fill(linkage, groups, pairs, &mut lines, context)?;
 
     // Adding these hides the clusters that are gone.
-    let (mut masks, mut sizes) = (vec![0.0; rows], vec![1.0; rows]);
+    let (mut masks, mut sizes) = (
+        vec![0.0; rows],
+        Vec::from_iter(groups.iter().map(|group| group.size)),
+    );
     let nearest_later = |line: &Line<'_>, masks: &[f64]| {
         let (at, distance) = least(line.values, &masks[line.position + 1..]);
         (line.position + 1 + at, distance)
@@ -86,7 +104,6 @@ pub(super) fn links(pairs: &dyn Pairs, linkage: Linkage, context: &Context) -> R
         .map(|line| nearest_later(line, &masks))
         .unzip();
 
-    let mut links = Vec::with_capacity(rows);
     while lines.len() > 1 {
         let (a, apart) = least(&bounds, &masks);
         let (b, line_a) = (nearest[a], lines.partition_point(|line| line.position < a));
@@ -99,7 +116,7 @@ pub(super) fn links(pairs: &dyn Pairs, linkage: Linkage, context: &Context) -> R
             context.check()?;
         }
         links.push(Link {
-            rows: [a, b],
+            rows: [groups[a].row(), groups[b].row()],
             height: unit
                 * if linkage.can_invert() {
                     apart.sqrt()
@@ -107,13 +124,10 @@ pub(super) fn links(pairs: &dyn Pairs, linkage: Linkage, context: &Context) -> R
                     apart
                 },
         });
-        let share = match linkage {
-            Linkage::Weighted | Linkage::Median => 0.5,
-            _ => sizes[b] / (sizes[a] + sizes[b]),
-        };
+        let share = linkage.share(sizes[a], sizes[b]);
         (sizes[a], masks[b]) = (sizes[a] + sizes[b], f64::INFINITY);
         let line_b = lines.remove(lines.partition_point(|line| line.position < b));
-        for (position, distance) in merge(
+        for (position, distance) in unite(
             &mut lines,
             line_a,
             &line_b,
@@ -128,12 +142,12 @@ pub(super) fn links(pairs: &dyn Pairs, linkage: Linkage, context: &Context) -> R
         }
         (nearest[a], bounds[a]) = nearest_later(&lines[line_a], &masks);
     }
-    Ok(links)
+    Ok(())
 }
 
 /// Makes `lines[at]` the union of itself and `gone`. Returns the earlier clusters that are now
 /// nearer to it than their bounds, with their distances.
-fn merge(
+fn unite(
     lines: &mut [Line<'_>],
     at: usize,
     gone: &Line<'_>,
@@ -195,41 +209,66 @@ fn least(values: &[f64], masks: &[f64]) -> (usize, f64) {
 
 /// Fills the lines with distances or their squares, and returns the unit that they are in.
 fn fill(
+    linkage: Linkage,
+    groups: &[Group],
     pairs: &dyn Pairs,
-    squared: bool,
     lines: &mut [Line<'_>],
     context: &Context,
 ) -> Result<f64> {
-    let (rows, tiles) = (lines.len(), pairs.euclidean_points().map(Distances::new));
+    let tiles = pairs.euclidean_points().map(Distances::new);
+    // Every row, group after group, with the position of its group and its weight there.
+    let (rows, places): (Vec<_>, Vec<_>) = (0..)
+        .zip(groups)
+        .flat_map(|(position, group)| {
+            group
+                .members
+                .iter()
+                .map(move |&(row, weight)| (row, (position, weight)))
+        })
+        .unzip();
+    let start_of = |position: usize| places.partition_point(|place| place.0 < position);
     let step = tiles.as_ref().map_or(64, Distances::sheet_len);
     lines
         .par_chunks_mut(BAND)
         .with_max_len(1)
         .try_for_each(|band| {
-            let queries: Vec<_> = band.iter().map(|line| line.position).collect();
-            for first in (queries[0] + 1..rows).step_by(step) {
+            let top = band[0].position;
+            let queries = start_of(top)..start_of(top + band.len());
+            for first in (start_of(top + 1)..rows.len()).step_by(step) {
                 context.check()?;
-                let points = first..rows.min(first + step);
-                let Some(tiles) = &tiles else {
-                    for line in &mut *band {
-                        for point in first.max(line.position + 1)..points.end {
-                            *line.to(point) = pairs.distance(line.position, point)?;
+                let points = first..rows.len().min(first + step);
+                let mut add = |at: usize, distances: &[f64]| {
+                    let (own, own_weight) = places[queries.start + at];
+                    let (line, others) = (
+                        &mut band[own - top],
+                        places[points.clone()].iter().zip(distances),
+                    );
+                    for (&(other, weight), &distance) in
+                        others.skip_while(|(place, _)| place.0 <= own)
+                    {
+                        let slot = line.to(other);
+                        // Writing first spares a fresh page being faulted in twice.
+                        let so_far = if rows.len() == groups.len() {
+                            0.0
+                        } else {
+                            *slot
+                        };
+                        *slot = linkage.with_pair(so_far, own_weight * weight, distance);
+                    }
+                };
+                let (queries, points) = (&rows[queries.clone()], &rows[points.clone()]);
+                match &tiles {
+                    Some(tiles) => {
+                        tiles.for_each_line(queries, points, linkage.can_invert(), &mut add)
+                    }
+                    None => {
+                        for (at, &query) in queries.iter().enumerate() {
+                            let distances =
+                                points.iter().map(|&point| pairs.distance(query, point));
+                            add(at, &distances.collect::<Result<Vec<_>>>()?);
                         }
                     }
-                    continue;
-                };
-                tiles.for_each_line(
-                    &queries,
-                    &Vec::from_iter(points.clone()),
-                    squared,
-                    &mut |at, values| {
-                        let start = first.max(queries[at] + 1);
-                        if start < points.end {
-                            band[at].values[start - queries[at] - 1..][..points.end - start]
-                                .copy_from_slice(&values[start - first..]);
-                        }
-                    },
-                );
+                }
             }
             Result::<()>::Ok(())
         })?;

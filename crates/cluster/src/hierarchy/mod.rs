@@ -1,8 +1,9 @@
 //! Agglomerative clustering: merges the two closest clusters until one is left.
 
 mod dendrogram;
+mod group;
 mod matrix;
-mod ward;
+mod reciprocal;
 
 use std::fmt;
 
@@ -17,6 +18,7 @@ use crate::training::{check_saved, fit_unlabelled, refuse_weights};
 use crate::walk::Walk;
 use dendrogram::Link;
 pub use dendrogram::{Cut, Dendrogram, Merge};
+use group::Group;
 
 /// The distance between two clusters A and B.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,9 +72,12 @@ impl Linkage {
     }
 
     fn dendrogram(self, pairs: &dyn Pairs, context: &Context) -> Result<Dendrogram> {
-        let mut links = match (self, pairs.euclidean_points()) {
-            (Self::Single, _) => spanning_tree(pairs, context)?,
-            (Self::Ward, Some(points)) => ward::links(points, context)?,
+        let mut links = Vec::new();
+        match (self, pairs.euclidean_points()) {
+            (Self::Single, _) => links = spanning_tree(pairs, context)?,
+            (Self::Ward, Some(points)) => {
+                drop(reciprocal::merge(self, points, pairs, &mut links, context)?)
+            }
             (Self::Ward | Self::Centroid | Self::Median, None) => {
                 let problem = format!(
                     "{self} needs Euclidean distances; use average, complete, weighted or single"
@@ -82,8 +87,16 @@ impl Linkage {
                     problem,
                 });
             }
-            _ => matrix::links(pairs, self, context)?,
-        };
+            (_, points) => {
+                matrix::check_memory(self, pairs.points())?;
+                // Where a tree finds neighbours cheaply, most merges need no matrix.
+                let groups = match points.filter(|_| !self.can_invert() && pairs.tree().is_some()) {
+                    Some(points) => reciprocal::merge(self, points, pairs, &mut links, context)?,
+                    None => (0..pairs.points()).map(|row| Group::of(row, 1.0)).collect(),
+                };
+                matrix::merge(self, &groups, pairs, &mut links, context)?;
+            }
+        }
         if !self.can_invert() {
             links.sort_by(|a, b| a.height.total_cmp(&b.height));
         }

@@ -83,7 +83,7 @@ impl Assignment {
             .as_ref()
             .filter(|_| bounds == 1)
             .map(|shifts| Drift::of_all(space, targets, shifts));
-        let task = ((1 << 21) / (space.x.columns().min(1024) * targets.len())).clamp(1024, 8192);
+        let task = (space.len() / 16).clamp(512, 8192);
         let parts = (
             self.labels.par_chunks_mut(task),
             self.uppers.par_chunks_mut(task),
@@ -216,47 +216,51 @@ impl Part<'_> {
         shifts: &[f32],
         moves: &mut Vec<Move>,
     ) -> Vec<usize> {
-        let few = 2 + shifts.len() / 6;
-        let mut doubtful = Vec::new();
-        let rows = self
-            .labels
-            .iter_mut()
-            .zip(&mut *self.uppers)
-            .zip(self.lowers.chunks_exact_mut(shifts.len()));
-        for (row, ((label, upper), lowers)) in (self.first..).zip(rows) {
-            *upper = (*upper + shifts[*label as usize]) * UP;
-            let rivals = vectorized!(_ => loosen(lowers, shifts, *upper));
-            if rivals > 4 * few {
+        let (k, few) = (shifts.len(), 2 + shifts.len() / 8);
+        let (mut doubtful, mut contested) = (Vec::new(), Vec::new());
+        for (at, lowers) in self.lowers.chunks_exact_mut(k).enumerate() {
+            let (label, upper) = (self.labels[at] as usize, &mut self.uppers[at]);
+            *upper = (*upper + shifts[label]) * UP;
+            match vectorized!(_ => loosen(lowers, shifts, *upper)) {
+                0 => {}
+                rivals if rivals > 2 * few => doubtful.push(self.first + at),
+                _ => contested.push((label, at)),
+            }
+        }
+        // The rows of one cluster have the same rivals, which then stay in cache.
+        contested.sort_unstable();
+        let mut rivals = vec![0; k];
+        for (own, at) in contested {
+            let (row, lowers) = (self.first + at, &mut self.lowers[at * k..][..k]);
+            let mut best = (space.exact(row, targets, own), own);
+            let (own_lower, mut upper) = bracket(space, best.0);
+            let mut count = 0;
+            for (centre, &lower) in lowers.iter().enumerate() {
+                rivals[count] = centre;
+                count += usize::from(lower <= upper && centre != own);
+            }
+            if count > few {
                 doubtful.push(row);
-            } else if rivals > 0 {
-                let own = *label as usize;
-                let mut best = (space.exact(row, targets, own), own);
-                let own_lower;
-                (own_lower, *upper) = bracket(space, best.0);
-                if rivals > few && lowers.iter().filter(|&lower| lower <= upper).count() > few {
-                    doubtful.push(row);
-                    continue;
-                }
-                lowers[own] = own_lower;
-                for (centre, lower) in lowers.iter_mut().enumerate() {
-                    if *lower <= *upper && centre != own {
-                        let rival = (space.exact(row, targets, centre), centre);
-                        let bounds = bracket(space, rival.0);
-                        *lower = bounds.0;
-                        if rival < best {
-                            (best, *upper) = (rival, bounds.1);
-                        }
+                continue;
+            }
+            lowers[own] = own_lower;
+            for &centre in &rivals[..count] {
+                if lowers[centre] <= upper {
+                    let rival = (space.exact(row, targets, centre), centre);
+                    let bounds = bracket(space, rival.0);
+                    lowers[centre] = bounds.0;
+                    if rival < best {
+                        (best, upper) = (rival, bounds.1);
                     }
                 }
-                lowers[best.1] = f32::MAX;
-                if best.1 != own {
-                    moves.push(Move {
-                        row,
-                        from: Some(*label),
-                        to: best.1 as u32,
-                    });
-                    *label = best.1 as u32;
-                }
+            }
+            (lowers[best.1], self.uppers[at], self.labels[at]) = (f32::MAX, upper, best.1 as u32);
+            if best.1 != own {
+                moves.push(Move {
+                    row,
+                    from: Some(own as u32),
+                    to: best.1 as u32,
+                });
             }
         }
         doubtful

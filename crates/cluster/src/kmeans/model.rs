@@ -58,8 +58,8 @@ impl KMeansModel {
     }
 
     /// How the best start went. Its objective is the inertia.
-    pub fn report(&self) -> &FitReport {
-        &self.0.report
+    pub fn report(&self) -> FitReport {
+        self.0.report
     }
 }
 

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use wideberth_vectors::simd::{Aligned, Simd, load, prelude::*, splat, store};
 use wideberth_vectors::vectorized;
 
-use super::space::{LANES, Space, Targets};
+use super::space::{Space, Targets};
 
 /// The most rows in a block.
 const BLOCK: usize = 256;
@@ -61,15 +61,12 @@ pub(super) fn scan(
         uppers: [0.0; BLOCK],
         lowers: [0.0; BLOCK],
     };
-    let mut slacks = [0.0; BLOCK];
     for (rows, first) in rows.chunks(block_rows).zip((0..).step_by(block_rows)) {
-        let stride = rows.len().next_multiple_of(LANES);
+        let batch = space.batch(rows, false);
+        let (slacks, stride) = (&batch.slacks, batch.slacks.len());
         let block = storage.scratch(stride * targets.len());
-        space.rough(targets, rows, None, block);
-        for (slack, &row) in slacks.iter_mut().zip(rows) {
-            *slack = space.slacks[row];
-        }
-        leaders.find(block, &slacks[..stride], space.relative);
+        space.rough(targets, &batch, block);
+        leaders.find(block, slacks, space.relative);
         for (at, &row) in rows.iter().enumerate() {
             let mut found = Found {
                 centre: leaders.centres[at].to_bits(),

@@ -8,9 +8,9 @@ use rand::RngExt;
 use rayon::prelude::*;
 use wideberth_estimator::{Context, Generator, Result, Samples};
 use wideberth_vectors::simd::{Aligned, Simd, load, prelude::*, splat, store};
-use wideberth_vectors::{Dense, tiles::Sheet, vectorized};
+use wideberth_vectors::{Dense, vectorized};
 
-use super::space::{LANES, Space, Targets};
+use super::space::{Batch, Space, Targets};
 use super::{Centres, columns::Columns};
 use crate::{memory, training::Rounds};
 
@@ -90,10 +90,8 @@ impl Lottery {
 
 /// Rows that are packed once for all steps of all starts. Padding has weight 0.
 struct Block {
-    rows: Vec<usize>,
-    packed: Option<Sheet<f32>>,
+    batch: Batch,
     weights: Vec<f32>,
-    slacks: Vec<f32>,
 }
 
 /// A block's squared distances to the nearest centre so far, and what each trial would make of them.
@@ -132,23 +130,12 @@ impl<'a> Seeder<'a> {
             None => (0..space.len()).collect(),
         };
         let pack = |rows: &[usize]| {
-            let padded = |value: &dyn Fn(usize) -> f32| {
-                let mut values: Vec<_> = rows.iter().map(|&row| value(row)).collect();
-                values.resize(rows.len().next_multiple_of(LANES), 0.0);
-                values
-            };
-            Block {
-                rows: rows.to_vec(),
-                packed: space.pack(rows),
-                weights: padded(&|row| {
-                    if sample.is_some() {
-                        1.0
-                    } else {
-                        (weights[row] / heaviest) as f32
-                    }
-                }),
-                slacks: padded(&|row| space.slacks[row]),
-            }
+            let (batch, weight) = (space.batch(rows, true), |&row: &usize| {
+                sample.map_or((weights[row] / heaviest) as f32, |_| 1.0)
+            });
+            let mut weights: Vec<_> = rows.iter().map(weight).collect();
+            weights.resize(batch.slacks.len(), 0.0);
+            Block { batch, weights }
         };
         Ok(Self {
             space,
@@ -222,7 +209,7 @@ impl<'a> Seeder<'a> {
             let by_block = Lottery::new(standings.iter().map(|standing| standing.inertias[winner]));
             let draw = |_| {
                 let (at, mass) = by_block.draw(random);
-                let Block { rows, weights, .. } = &self.blocks[at];
+                let (rows, weights) = (&self.blocks[at].batch.rows, &self.blocks[at].weights);
                 let distances = &standings[at].trials[winner * weights.len()..][..rows.len()];
                 rows[Lottery::new(distances.iter().zip(weights).map(|(d, w)| f64::from(d * w)))
                     .at(mass)
@@ -248,14 +235,14 @@ impl Standing {
                 .copy_from_slice(&self.trials[winner * stride..][..stride]);
         }
         let trials = &mut self.trials[..targets.len() * stride];
-        space.rough(targets, &block.rows, block.packed.as_ref(), trials);
+        space.rough(targets, &block.batch, trials);
         self.inertias.clear();
         for (trial, line) in trials.chunks_exact_mut(stride).enumerate() {
             let (mut inertia, doubtful) =
                 vectorized!(simd => shorten(simd, line, &self.closest, block));
             if doubtful {
-                for (at, &row) in block.rows.iter().enumerate() {
-                    if line[at] < TRUSTED * block.slacks[at] {
+                for (at, &row) in block.batch.rows.iter().enumerate() {
+                    if line[at] < TRUSTED * block.batch.slacks[at] {
                         line[at] =
                             (space.exact(row, targets, trial) * space.scale * space.scale) as f32;
                     }
@@ -276,7 +263,7 @@ fn shorten<S: Simd>(simd: S, line: &mut [f32], closest: &[f32], block: &Block) -
         let (value, closest, slack) = (
             load(simd, line, at).max(0.0),
             load(simd, closest, at),
-            load(simd, &block.slacks, at),
+            load(simd, &block.batch.slacks, at),
         );
         doubts |= (value.simd_lt(slack * TRUSTED) & value.simd_lt(closest + slack)).to_bitmask();
         let value = value.min(closest);

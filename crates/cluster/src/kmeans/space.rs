@@ -15,21 +15,33 @@ use wideberth_vectors::{
 use super::Centres;
 
 /// The lines of a block are padded to a multiple of this, the widest vector.
-pub(super) const LANES: usize = 16;
+const LANES: usize = 16;
 /// The number of columns from which dense rows count as wide.
 const WIDE: usize = 48;
 
 /// The rows to be clustered.
 pub(crate) struct Space<'a> {
     pub x: &'a MatrixView<'a>,
-    /// For dense rows.
-    screen: Option<Screen>,
+    storage: Storage,
     pub(super) scale: f64,
     pub(super) relative: f32,
-    pub(super) slacks: Vec<f32>,
-    /// For sparse rows: their squared norms, and their scaled entries.
-    norms: Vec<f64>,
-    entries: Vec<Vec<(u32, f32)>>,
+}
+
+enum Storage {
+    Narrow(Screen, Box<Prepared<f32>>),
+    /// Bounds spare most wide rows a second look, so a prepared copy would not repay its memory.
+    Wide(Screen),
+    /// The squared norm and the scaled entries of each row.
+    Sparse(Vec<(f64, Vec<(u32, f32)>)>),
+}
+
+/// Some rows, ready for rough distances.
+pub(super) struct Batch {
+    pub rows: Vec<usize>,
+    /// One for each place in a line.
+    pub slacks: Vec<f32>,
+    prepared: Option<Prepared<f32>>,
+    packed: Option<Sheet<f32>>,
 }
 
 /// Centres in the form that a [`Space`] measures fastest.
@@ -66,51 +78,40 @@ impl Targets {
 impl<'a> Space<'a> {
     /// No value of `x` or of any centre may exceed `magnitude`.
     pub fn new(x: &'a MatrixView<'a>, magnitude: f64) -> Self {
-        if !x.is_sparse() {
-            let screen = Screen::new(x, magnitude);
-            let slacks = (0..x.len())
-                .map(|row| screen.slack(screen.rows(), row) as f32)
-                .collect();
-            let (scale, relative) = (screen.scale(), screen.relative() as f32);
-            return Self {
-                x,
-                screen: Some(screen),
+        let (storage, scale, relative) = if x.is_sparse() {
+            let longest = with_rows!(x, x => x.rows().map(|row| row.values().len()).max());
+            let scale = magnitude.recip().min(1e100);
+            let scaled = |(column, value): (usize, f64)| (column as u32, (value * scale) as f32);
+            let rows = with_rows!(x, x => x.rows().map(|row| (squared_norm(row), row.entries().map(scaled).collect())).collect());
+            (
+                Storage::Sparse(rows),
                 scale,
-                relative,
-                slacks,
-                norms: Vec::new(),
-                entries: Vec::new(),
+                Screen::relative_error(longest.unwrap_or(0)),
+            )
+        } else {
+            let screen = Screen::new(x, magnitude);
+            let (scale, relative) = (screen.scale(), screen.relative());
+            let storage = match (x.columns() < WIDE).then(|| screen.prepare(x)) {
+                Some(prepared) => Storage::Narrow(screen, Box::new(prepared)),
+                None => Storage::Wide(screen),
             };
-        }
-        let longest = with_rows!(x, x => x.rows().map(|row| row.values().len()).max()).unwrap_or(0);
-        let (scale, relative) = (
-            magnitude.recip().min(1e100),
-            Screen::relative_error(longest),
-        );
-        let scaled = |(column, value): (usize, f64)| (column as u32, (value * scale) as f32);
-        let (norms, entries): (Vec<_>, _) = with_rows!(x, x => x.rows().map(|row| (squared_norm(row), row.entries().map(scaled).collect())).unzip());
-        let slacks = norms
-            .iter()
-            .map(|norm| Screen::slack_of(relative, norm * scale * scale) as f32)
-            .collect();
+            (storage, scale, relative)
+        };
         Self {
             x,
-            screen: None,
+            storage,
             scale,
             relative: relative as f32,
-            slacks,
-            norms,
-            entries,
         }
     }
 
     pub fn len(&self) -> usize {
-        self.slacks.len()
+        self.x.len()
     }
 
     /// Whether the rows are dense, and a distance costs much more than a bound.
     pub(super) fn is_wide(&self) -> bool {
-        self.screen.is_some() && self.x.columns() >= WIDE
+        matches!(self.storage, Storage::Wide(_))
     }
 
     /// Targets for exact distances only.
@@ -138,7 +139,7 @@ impl<'a> Space<'a> {
     /// Targets for rows that are packed already.
     pub(super) fn aim_at_packed(&self, centres: &Centres) -> Targets {
         let targets = self.aim_singly(centres);
-        if let Some(screen) = &self.screen {
+        if let Storage::Narrow(screen, _) | Storage::Wide(screen) = &self.storage {
             return Targets {
                 form: Form::Queries(screen.prepare(&targets.centres)),
                 ..targets
@@ -164,65 +165,75 @@ impl<'a> Space<'a> {
         }
     }
 
-    /// Packs dense `rows` that will meet many targets.
-    pub(super) fn pack(&self, rows: &[usize]) -> Option<Sheet<f32>> {
-        self.screen
-            .as_ref()
-            .map(|screen| Sheet::new(screen.rows(), rows))
+    /// Readies `rows`, which are `packed` if they will meet many targets.
+    pub(super) fn batch(&self, rows: &[usize], packed: bool) -> Batch {
+        let mut batch = Batch {
+            rows: rows.to_vec(),
+            slacks: vec![0.0; rows.len().next_multiple_of(LANES)],
+            prepared: None,
+            packed: None,
+        };
+        let slacks = batch.slacks.iter_mut().zip(rows);
+        match &self.storage {
+            Storage::Narrow(screen, all) => {
+                slacks.for_each(|(slack, &row)| *slack = screen.slack(all, row) as f32);
+                batch.packed = Some(Sheet::new(all, rows));
+            }
+            Storage::Wide(screen) => {
+                let prepared = screen.prepare(&self.x.select(rows));
+                slacks
+                    .enumerate()
+                    .for_each(|(at, (slack, _))| *slack = screen.slack(&prepared, at) as f32);
+                match packed {
+                    true => {
+                        batch.packed = Some(Sheet::new(&prepared, &Vec::from_iter(0..rows.len())))
+                    }
+                    false => batch.prepared = Some(prepared),
+                }
+            }
+            Storage::Sparse(all) => slacks.for_each(|(slack, &row)| {
+                *slack =
+                    Screen::slack_of(self.relative.into(), all[row].0 * self.scale * self.scale)
+                        as f32;
+            }),
+        }
+        batch
     }
 
-    /// Fills `block[centre][row]`, whose lines are equally long and no shorter than `rows`.
-    pub(super) fn rough(
-        &self,
-        targets: &Targets,
-        rows: &[usize],
-        packed: Option<&Sheet<f32>>,
-        block: &mut [f32],
-    ) {
-        let (k, stride) = (targets.len(), block.len() / targets.len());
-        match (&targets.form, &self.screen) {
-            (Form::Queries(centres), Some(screen)) => {
-                let mut lines: Vec<_> = block
-                    .chunks_exact_mut(stride)
-                    .map(|line| &mut line[..rows.len()])
-                    .collect();
-                let sheet = match packed {
-                    Some(sheet) => sheet,
-                    None => &Sheet::new(screen.rows(), rows),
-                };
+    /// Fills `block[centre][place]`, which has a place for each of the batch's slacks.
+    pub(super) fn rough(&self, targets: &Targets, batch: &Batch, block: &mut [f32]) {
+        let (k, rows) = (targets.len(), &batch.rows);
+        let lines = block.chunks_exact_mut(batch.slacks.len());
+        match (&targets.form, &batch.packed, &batch.prepared, &self.storage) {
+            (Form::Queries(centres), Some(sheet), ..) => {
+                let mut lines: Vec<_> = lines.map(|line| &mut line[..rows.len()]).collect();
                 sheet.fill(centres, &Vec::from_iter(0..k), Curve::Identity, &mut lines);
             }
-            (Form::Packed(centres), Some(screen)) => {
+            (Form::Packed(centres), _, Some(prepared), _) => {
                 let mut values = vec![0.0; rows.len() * k];
                 centres.fill(
-                    screen.rows(),
-                    rows,
+                    prepared,
+                    &Vec::from_iter(0..rows.len()),
                     Curve::Identity,
                     &mut Vec::from_iter(values.chunks_exact_mut(k)),
                 );
-                for (centre, line) in block.chunks_exact_mut(stride).enumerate() {
+                for (centre, line) in lines.enumerate() {
                     line.iter_mut()
                         .zip(values.chunks_exact(k))
                         .for_each(|(slot, values)| *slot = values[centre]);
                 }
             }
-            (Form::Table(table), None) => {
-                let (mut dots, squared_scale) = (
-                    vec![0.0; k.next_multiple_of(LANES)],
-                    self.scale * self.scale,
-                );
-                for (at, &row) in rows.iter().enumerate() {
-                    vectorized!(simd => table_dots(simd, table, &self.entries[row], &mut dots));
-                    for ((line, dot), norm) in block
-                        .chunks_exact_mut(stride)
-                        .zip(&dots)
-                        .zip(&targets.norms)
-                    {
-                        line[at] = ((self.norms[row] + norm) * squared_scale) as f32 - 2.0 * dot;
+            (Form::Table(table), .., Storage::Sparse(all)) => {
+                let (mut dots, mut lines) =
+                    (vec![0.0; k.next_multiple_of(LANES)], Vec::from_iter(lines));
+                for (at, (row_norm, entries)) in rows.iter().map(|&row| &all[row]).enumerate() {
+                    vectorized!(simd => table_dots(simd, table, entries, &mut dots));
+                    for ((line, dot), norm) in lines.iter_mut().zip(&dots).zip(&targets.norms) {
+                        line[at] = ((row_norm + norm) * self.scale * self.scale) as f32 - 2.0 * dot;
                     }
                 }
             }
-            _ => unreachable!("the targets were aimed for exact distances only"),
+            _ => unreachable!("the targets were aimed at other rows"),
         }
     }
 

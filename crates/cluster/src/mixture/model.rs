@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
     Error, FitReport, IntoSamples, Predict, Result, Samples, Scores, generator, parameter,
 };
-use wideberth_vectors::{Dense, MatrixView, Rows};
+use wideberth_vectors::{Dense, Matrix, MatrixView, Rows};
 
 use super::{Components, Covariance, density::Density, from_column};
 use crate::kmeans::Lottery;
@@ -94,7 +94,18 @@ impl GaussianMixtureModel {
         &self.parts.components.weights
     }
 
-    /// The mean of each component.
+    /// The means in the columns of the data: after an empty one, if it was numbered from 1.
+    pub fn centres(&self) -> Matrix {
+        let rows = self
+            .means()
+            .rows()
+            .map(|mean| [&[0.0][..self.parts.first_column], mean].concat());
+        Dense::from_rows(&Vec::from_iter(rows))
+            .unwrap_or_else(|_| self.means().clone())
+            .into()
+    }
+
+    /// The mean of each component, with a value for each feature.
     pub fn means(&self) -> &Dense<'static, f64> {
         &self.parts.components.means
     }
@@ -126,8 +137,8 @@ impl GaussianMixtureModel {
     }
 
     /// How the best start went. Its objective is the training rows' mean log-likelihood.
-    pub fn report(&self) -> &FitReport {
-        &self.parts.report
+    pub fn report(&self) -> FitReport {
+        self.parts.report
     }
 
     /// The number of free parameters.

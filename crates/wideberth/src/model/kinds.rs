@@ -103,4 +103,10 @@ kinds! {
     "neural" Perceptron(neural::PerceptronModel<Class>) as Classifier, report;
     "neural" MlpClassifier(neural::MlpClassifierModel<Class>) as Classifier, report;
     "neural" MlpRegressor(neural::MlpRegressorModel) as Regressor, report;
+    "cluster" Kmeans(cluster::KMeansModel) as Clusterer, report;
+    "cluster" FuzzyCmeans(cluster::FuzzyCMeansModel) as Clusterer, report;
+    "cluster" Gmm(cluster::GaussianMixtureModel) as Clusterer, report;
+    "cluster" Hierarchical(cluster::HierarchicalModel) as Clusterer;
+    "cluster" Dbscan(cluster::DbscanModel) as Clusterer;
+    "cluster" Optics(cluster::OpticsModel) as Clusterer;
 }

@@ -2,6 +2,11 @@
 
 #![allow(dead_code, reason = "the cargo features decide which roles are played")]
 
+#[cfg(feature = "cluster")]
+mod cluster;
+
+#[cfg(feature = "cluster")]
+pub(super) use cluster::Clusterer;
 use wideberth_estimator::{Classify, Error, Predict, Result, Scores};
 use wideberth_io::Class;
 use wideberth_vectors::MatrixView;

@@ -125,5 +125,11 @@ samples! {
     "neural" perceptron: classify(Perceptron::new());
     "neural" mlp_classifier: classify(MlpClassifier::new().hidden_layer_sizes([4]).learning_rate(0.1).max_iter(10));
     "neural" mlp_regressor: regress(MlpRegressor::new().hidden_layer_sizes([4]).learning_rate(0.1).max_iter(10));
+    "cluster" kmeans: explore(KMeans::new(3));
+    "cluster" fuzzy_cmeans: explore(FuzzyCMeans::new(3));
+    "cluster" gmm: explore(GaussianMixture::new(2).covariance(Covariance::Tied));
+    "cluster" hierarchical: explore(Hierarchical::default().cut(Cut::Count(3)));
+    "cluster" dbscan: explore(Dbscan::new(2.0).min_samples(3));
+    "cluster" optics: explore(Optics::new(3));
     "svm" steps: regress(Impute::Median.then(MinMax::default()).then(Normalize::L2).then(PolynomialFeatures::new(1)).then(NuSvr::new(Linear)));
 }

@@ -1,0 +1,352 @@
+//! Clustering.
+
+mod choice;
+mod plots;
+mod projection;
+mod summary;
+
+use clap::{
+    Args,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use wideberth::{
+    Task,
+    cluster::{
+        Covariance, Cut, Dbscan, Distance, Extraction, FuzzyCMeans, GaussianMixture, Hierarchical,
+        Init, KMeans, Linkage, Optics,
+    },
+};
+
+use crate::{
+    algorithm::{Algorithm, Axis, Criterion, Family, Parameters, Setup},
+    estimator::Estimator,
+    failure::Result,
+};
+
+pub const FAMILY: Family = Family {
+    algorithms: &[
+        Algorithm::new::<Clustering<KMeansFlags>>(
+            "kmeans",
+            "k-means: each row goes to its nearest centre",
+        ),
+        Algorithm::new::<Clustering<FuzzyFlags>>(
+            "fuzzy-cmeans",
+            "Fuzzy c-means: graded memberships",
+        ),
+        Algorithm::new::<Clustering<MixtureFlags>>("gmm", "A mixture of Gaussians"),
+        Algorithm::new::<Clustering<HierarchicalFlags>>(
+            "hierarchical",
+            "Agglomerative clustering: a tree of merges",
+        ),
+        Algorithm::new::<Clustering<DbscanFlags>>("dbscan", "Clusters of one density, and noise"),
+        Algorithm::new::<Clustering<OpticsFlags>>("optics", "Clusters of any density, and noise"),
+    ],
+    describe: summary::describe,
+    plot: plots::plot,
+};
+
+/// The flags of one way to cluster.
+trait Method: Args {
+    const CRITERION: Criterion = choice::SILHOUETTE;
+
+    fn estimator(&self, seed: u64) -> Estimator;
+
+    fn grid(&self, setup: &Setup<'_>) -> Result<Axis> {
+        Ok(choice::counts(2, setup))
+    }
+}
+
+#[derive(Args)]
+struct Clustering<M: Method> {
+    #[command(flatten)]
+    method: M,
+}
+
+impl<M: Method> Parameters for Clustering<M> {
+    fn task(&self) -> Option<Task> {
+        Some(Task::Clustering)
+    }
+
+    fn is_scaled(&self) -> bool {
+        false
+    }
+
+    fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator> {
+        Ok(self.method.estimator(setup.seed))
+    }
+
+    fn grid(&self, setup: &Setup<'_>) -> Result<Vec<Axis>> {
+        Ok(vec![self.method.grid(setup)?])
+    }
+
+    fn criterion(&self) -> Option<Criterion> {
+        Some(M::CRITERION)
+    }
+}
+
+/// Reads one of `all` by its name.
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    all: [T; N],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.map(name)).map(move |text| {
+        all.into_iter()
+            .find(|&known| name(known) == text)
+            .unwrap_or(all[0])
+    })
+}
+
+#[derive(Args)]
+struct Rounds {
+    /// Where the centres start
+    #[arg(long, default_value = "kmeans++")]
+    init: Start,
+    /// The number of starts, of which the best is kept [default: 10 for kmeans, and otherwise 1]
+    #[arg(long, value_name = "N")]
+    n_init: Option<usize>,
+    /// The most rounds of each start [default: 100 for gmm, and otherwise 300]
+    #[arg(long, value_name = "N")]
+    max_iter: Option<u64>,
+    /// The change at which the rounds stop [default: 0.001 for gmm, and otherwise 0.0001]
+    #[arg(long)]
+    tol: Option<f64>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Start {
+    /// Rows that lie far apart
+    #[value(name = "kmeans++", alias = "k-means++")]
+    PlusPlus,
+    /// Any rows
+    Random,
+    /// The first k rows
+    First,
+}
+
+/// Applies [`Rounds`] and a seed to any estimator that has their methods.
+macro_rules! with_rounds {
+    ($estimator:expr, $rounds:expr, $seed:expr) => {{
+        let Rounds {
+            init,
+            n_init,
+            max_iter,
+            tol,
+        } = $rounds;
+        let estimator = $estimator.seed($seed).init(match init {
+            Start::PlusPlus => Init::PlusPlus,
+            Start::Random => Init::Random,
+            Start::First => Init::First,
+        });
+        let estimator = n_init.into_iter().fold(estimator, |all, n| all.n_init(n));
+        let estimator = max_iter
+            .into_iter()
+            .fold(estimator, |all, n| all.max_iter(n));
+        Estimator::unsupervised(tol.into_iter().fold(estimator, |all, tol| all.tol(tol)))
+    }};
+}
+
+#[derive(Args)]
+struct KMeansFlags {
+    /// The number of clusters
+    #[arg(long, default_value_t = 8)]
+    k: usize,
+    #[command(flatten)]
+    rounds: Rounds,
+    /// Move the centres after each random batch of this many rows
+    #[arg(long, value_name = "ROWS")]
+    batch_size: Option<usize>,
+    /// Never move a centre from a crowded place to a neglected one
+    #[arg(long)]
+    no_swaps: bool,
+}
+
+impl Method for KMeansFlags {
+    fn estimator(&self, seed: u64) -> Estimator {
+        let kmeans = KMeans::new(self.k).swaps(!self.no_swaps);
+        with_rounds!(
+            self.batch_size.into_iter().fold(kmeans, KMeans::batch_size),
+            self.rounds,
+            seed
+        )
+    }
+}
+
+#[derive(Args)]
+struct FuzzyFlags {
+    /// The number of clusters
+    #[arg(long, default_value_t = 2)]
+    k: usize,
+    /// The fuzziness, above 1
+    #[arg(long, default_value_t = 2.0)]
+    m: f64,
+    #[command(flatten)]
+    rounds: Rounds,
+}
+
+impl Method for FuzzyFlags {
+    fn estimator(&self, seed: u64) -> Estimator {
+        with_rounds!(FuzzyCMeans::new(self.k).m(self.m), self.rounds, seed)
+    }
+}
+
+#[derive(Args)]
+struct MixtureFlags {
+    /// The number of components
+    #[arg(long, default_value_t = 2)]
+    k: usize,
+    /// The form of the covariances
+    #[arg(long, default_value = "full")]
+    covariance: Form,
+    /// What is added to each variance [default: a millionth of the column's own]
+    #[arg(long)]
+    reg_covar: Option<f64>,
+    #[command(flatten)]
+    rounds: Rounds,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Form {
+    Full,
+    Tied,
+    #[value(alias = "diag")]
+    Diagonal,
+    Spherical,
+}
+
+impl Method for MixtureFlags {
+    const CRITERION: Criterion = choice::BIC;
+
+    fn estimator(&self, seed: u64) -> Estimator {
+        let mixture = GaussianMixture::new(self.k).covariance(match self.covariance {
+            Form::Full => Covariance::Full,
+            Form::Tied => Covariance::Tied,
+            Form::Diagonal => Covariance::Diagonal,
+            Form::Spherical => Covariance::Spherical,
+        });
+        with_rounds!(
+            self.reg_covar
+                .into_iter()
+                .fold(mixture, GaussianMixture::reg_covar),
+            self.rounds,
+            seed
+        )
+    }
+
+    fn grid(&self, setup: &Setup<'_>) -> Result<Axis> {
+        Ok(choice::counts(1, setup))
+    }
+}
+
+#[derive(Args)]
+struct Space {
+    /// The distance between rows
+    #[arg(long, default_value = "euclidean", value_parser = one_of(Distance::ALL, Distance::name))]
+    metric: Distance,
+}
+
+#[derive(Args)]
+struct HierarchicalFlags {
+    /// The number of clusters
+    #[arg(long, default_value_t = 2)]
+    k: usize,
+    /// Cut the tree at this height instead
+    #[arg(long, conflicts_with = "k")]
+    height: Option<f64>,
+    /// The distance between clusters
+    #[arg(long, default_value = "ward", value_parser = one_of(Linkage::ALL, Linkage::name))]
+    linkage: Linkage,
+    #[command(flatten)]
+    space: Space,
+}
+
+impl Method for HierarchicalFlags {
+    fn estimator(&self, _: u64) -> Estimator {
+        let cut = self.height.map_or(Cut::Count(self.k), Cut::Height);
+        Estimator::unsupervised(
+            Hierarchical::new(self.linkage)
+                .cut(cut)
+                .metric(self.space.metric),
+        )
+    }
+}
+
+#[derive(Args)]
+struct Density {
+    /// The number of rows that make a place dense, the row itself included
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    min_samples: usize,
+    #[command(flatten)]
+    space: Space,
+}
+
+#[derive(Args)]
+struct DbscanFlags {
+    /// The distance up to which rows are neighbours
+    #[arg(long, default_value_t = 0.5)]
+    eps: f64,
+    #[command(flatten)]
+    density: Density,
+}
+
+impl Method for DbscanFlags {
+    fn estimator(&self, _: u64) -> Estimator {
+        let Density { min_samples, space } = &self.density;
+        Estimator::unsupervised(
+            Dbscan::new(self.eps)
+                .min_samples(*min_samples)
+                .metric(space.metric),
+        )
+    }
+
+    fn grid(&self, setup: &Setup<'_>) -> Result<Axis> {
+        choice::radii(self.density.min_samples, self.density.space.metric, setup)
+    }
+}
+
+#[derive(Args)]
+struct OpticsFlags {
+    /// Look no farther than this and, without --xi, take the clusters below this reachability
+    #[arg(long)]
+    eps: Option<f64>,
+    /// Look no farther than this, whatever --eps is
+    #[arg(long)]
+    max_eps: Option<f64>,
+    /// Take the clusters between slopes this steep [default: 0.05, unless --eps is given]
+    #[arg(long)]
+    xi: Option<f64>,
+    /// The fewest rows in such a cluster [default: --min-samples]
+    #[arg(long, value_name = "N")]
+    min_cluster_size: Option<usize>,
+    #[command(flatten)]
+    density: Density,
+}
+
+impl Method for OpticsFlags {
+    fn estimator(&self, _: u64) -> Estimator {
+        let Self {
+            eps,
+            max_eps,
+            xi,
+            min_cluster_size,
+            ..
+        } = *self;
+        let extraction = match (eps, xi, min_cluster_size) {
+            (Some(eps), None, None) => Extraction::Eps(eps),
+            _ => Extraction::Xi {
+                xi: xi.unwrap_or(Extraction::XI),
+                min_cluster_size,
+            },
+        };
+        let optics =
+            Optics::new(self.density.min_samples).max_eps(max_eps.or(eps).unwrap_or(f64::INFINITY));
+        Estimator::unsupervised(
+            optics
+                .extraction(extraction)
+                .metric(self.density.space.metric),
+        )
+    }
+
+    fn grid(&self, _: &Setup<'_>) -> Result<Axis> {
+        Ok(Axis::new("xi", [0.01, 0.02, 0.05, 0.1, 0.2, 0.3]))
+    }
+}

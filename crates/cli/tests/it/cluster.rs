@@ -1,0 +1,143 @@
+//! Clustering from the command line.
+
+use std::fmt::Write;
+
+use crate::program::{Folder, assert_close, number};
+
+const METHODS: [(&str, &str); 6] = [
+    ("kmeans --k 3", "Clusters"),
+    ("fuzzy-cmeans --k 3", "Clusters"),
+    ("gmm --k 3 --covariance diag", "Clusters"),
+    ("hierarchical --k 3 --linkage average", "Dendrogram"),
+    ("dbscan --eps 2", "Clusters"),
+    ("optics --eps 2", "Reachability"),
+];
+
+/// Three squares of 5 × 5 points, centred on (102, 2), (202, 2) and (302, 2), in two formats.
+fn squares() -> Folder {
+    let (mut table, mut sparse) = ("x,y,group\n".to_owned(), String::new());
+    for row in 0..75 {
+        let (group, x, y) = (row / 25, 100 * (row / 25 + 1) + row % 5, row / 5 % 5);
+        writeln!(table, "{x},{y},{group}").unwrap();
+        writeln!(sparse, "{group} 1:{x} 2:{y}").unwrap();
+    }
+    let folder = Folder::new();
+    folder.write("squares.csv", table);
+    folder.write("squares", sparse);
+    folder
+}
+
+#[test]
+fn every_method_trains_saves_predicts_and_plots() {
+    let folder = squares();
+    for (method, title) in METHODS {
+        for (data, target) in [("squares.csv", "--target group"), ("squares", "")] {
+            let report = folder.json(&format!(
+                "train {method} {data} {target} -o model --predictions own.csv --plot plot.svg"
+            ));
+            assert_eq!(report["model"]["clusters"], 3, "{method}");
+            assert!(folder.read("plot.svg").contains(title), "{method}");
+            assert!(number(&report["adjusted_rand_index"]) > 0.9, "{method}");
+            let test = &folder.json(&format!("evaluate model {data}"))["test"];
+            assert_close(&test["normalized_mutual_information"], 1.0, 0.0);
+            assert_eq!(folder.read("own.csv").lines().count(), 76);
+            assert_eq!(
+                folder.json("inspect model --plot plot.svg")["model"],
+                report["model"]
+            );
+        }
+    }
+}
+
+#[test]
+fn centres_and_covariances_are_in_the_units_of_the_file() {
+    let folder = squares();
+    for data in ["squares.csv --ignore group --scale standard", "squares"] {
+        let model = &folder.json(&format!("train gmm {data} --k 1"))["model"];
+        assert_close(&model["centres"][0][0], 202.0, 1e-9);
+        assert_close(&model["covariances"][0][1][1], 2.0, 1e-5);
+    }
+    assert_close(
+        &folder.json("train kmeans squares --k 3")["model"]["inertia"],
+        300.0,
+        1e-9,
+    );
+}
+
+#[test]
+fn far_points_are_noise_and_soft_methods_give_shares() {
+    let folder = squares();
+    folder.write("new.csv", "x,y\n102,2\n150,2\n");
+    for method in ["dbscan --eps 2", "optics --eps 2"] {
+        folder.run(&format!(
+            "train {method} squares.csv --ignore group -o model"
+        ));
+        assert_eq!(folder.run("predict model new.csv"), "prediction\n0\n-1\n");
+    }
+    folder.fails(
+        1,
+        "predict model new.csv --probabilities",
+        "no probabilities",
+    );
+    folder.run("train fuzzy-cmeans squares.csv --ignore group -o model");
+    assert!(
+        folder
+            .run("predict model new.csv --probabilities")
+            .starts_with("prediction,probability_0,probability_1\n")
+    );
+}
+
+#[test]
+fn tune_chooses_the_number_of_clusters() {
+    let folder = squares();
+    for (method, score) in [
+        ("kmeans", "silhouette"),
+        (
+            "hierarchical --metric manhattan --linkage complete",
+            "silhouette",
+        ),
+        ("dbscan", "silhouette"),
+        ("gmm --covariance tied", "bic"),
+    ] {
+        let report = folder.json(&format!(
+            "tune {method} squares.csv --ignore group --plot plot.svg"
+        ));
+        assert_eq!(
+            (&report["model"]["clusters"], &report["score"]),
+            (&3.into(), &score.into()),
+            "{method}"
+        );
+        assert!(folder.read("plot.svg").contains(score));
+    }
+}
+
+#[test]
+fn any_number_of_features_is_drawn() {
+    let folder = squares();
+    for (data, axis) in [
+        ("penguins.csv", "principal component"),
+        ("squares.csv --ignore y,group", "row"),
+    ] {
+        folder.run(&format!("train kmeans {data} --k 3 --plot plot.svg"));
+        assert!(folder.read("plot.svg").contains(axis));
+    }
+    folder.run("train dbscan penguins.csv -o model --plot plot.svg");
+    folder.run("inspect model --plot plot.svg");
+}
+
+#[test]
+fn faults_name_their_cause() {
+    let folder = squares();
+    folder.fails(
+        1,
+        "train kmeans squares.csv --ignore x,y --k 4",
+        "only 3 distinct points",
+    );
+    folder.fails(2, "train kmeans squares --k 0", "--k must be");
+    folder.fails(2, "train optics squares --eps -1", "--eps must be");
+    folder.fails(
+        2,
+        "train hierarchical squares --metric cosine",
+        "--linkage ward needs Euclidean",
+    );
+}
