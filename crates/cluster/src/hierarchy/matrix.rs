@@ -111,7 +111,7 @@ pub(super) fn merge(
             (nearest[a], bounds[a]) = nearest_later(&lines[line_a], &masks);
             continue;
         }
-        if links.len() % 64 == 0 {
+        if links.len().is_multiple_of(64) {
             context.report("merges", 1.0 - (lines.len() as f64 / rows as f64).powi(2));
             context.check()?;
         }

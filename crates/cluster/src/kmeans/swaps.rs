@@ -63,7 +63,7 @@ pub(super) fn improve(
     {
         let mut affordable = joins.iter().take_while(|join| MARGIN * join.cost < gain);
         let is_free = |join: &&Join| {
-            ![join.a, join.b].contains(&c) && !(changed[join.a] || changed[join.b] || changed[c])
+            join.a != c && join.b != c && [join.a, join.b, c].iter().all(|&at| !changed[at])
         };
         if let Some(&Join { a, b, .. }) = affordable.find(is_free) {
             let share = sums.weight(b) / (sums.weight(a) + sums.weight(b));
