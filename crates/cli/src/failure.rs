@@ -28,6 +28,7 @@ impl Failure {
     pub fn into_message(self) -> String {
         match self {
             Self::Usage(message) | Self::Other(message) => message,
+            Self::File(error) => error.to_string(),
             Self::ClosedPipe => "the output was closed".into(),
         }
     }
