@@ -4,6 +4,7 @@
 //! implements [`Predict`] or [`Transform`]. [`Fit::fit`] is the short form; [`Fit::fit_with`] adds
 //! sample weights, through [`Data`], and progress, cancelling and a deadline, through [`Context`].
 
+mod attributes;
 mod classifier;
 pub mod columns;
 mod context;
@@ -22,7 +23,9 @@ pub mod score;
 pub mod scores;
 mod slots;
 mod table;
+mod tokens;
 
+pub use attributes::{Attribute, Attributes};
 pub use classifier::{ClassCount, ClassFunction, Classifier};
 pub use context::{Context, Progress};
 pub use data::Data;
@@ -36,4 +39,5 @@ pub use report::{FitReport, Stop};
 pub use score::{Accuracy, Metric, R2, Score, Scorer, UsualFolds};
 pub use slots::{Slots, suits_dense};
 pub use table::{Categories, CategoryView, Column, Field, Kind, Schema, Table};
+pub use tokens::{TokenAccuracy, check_tagged, token_accuracy};
 pub use wideberth_vectors::{IntoSample, IntoSamples, Samples};
