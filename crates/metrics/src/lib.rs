@@ -1,4 +1,4 @@
-//! Scores for classification, retrieval, regression and clustering.
+//! Scores for classification, retrieval, regression, clustering and sequence labelling.
 //!
 //! Each function takes the truth first and the optional weights last. Weight 2 counts like a
 //! repeated row, and 0 like an absent one. Labels are of any ordered type. The types in [`scorer`]
@@ -26,6 +26,7 @@ mod report;
 mod retrieval;
 pub mod scorer;
 mod silhouette;
+mod spans;
 mod threads;
 
 pub use agreement::{adjusted_rand_index, normalized_mutual_information};
@@ -39,7 +40,9 @@ pub use regression::{mae, mse, rmse};
 pub use report::{Average, Report, Tally, balanced_accuracy, f_score, f1, precision, recall};
 pub use retrieval::{ndcg, precision_at_k};
 pub use silhouette::{silhouette, silhouettes, silhouettes_by};
+pub use spans::{Span, SpanReport, marks_spans, span_f1, spans};
 pub use wideberth_estimator::{
     Error, Result,
     score::{accuracy, r2},
+    token_accuracy,
 };

@@ -59,6 +59,16 @@ impl Tally {
     }
 }
 
+impl std::iter::Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        tallies.fold(Self::default(), |sum, tally| Self {
+            true_positives: sum.true_positives + tally.true_positives,
+            support: sum.support + tally.support,
+            predicted: sum.predicted + tally.predicted,
+        })
+    }
+}
+
 pub(crate) fn ratio(part: f64, whole: f64) -> f64 {
     if whole == 0.0 { 0.0 } else { part / whole }
 }
@@ -140,11 +150,7 @@ impl<L: Label> Report<L> {
     }
 
     fn total(&self) -> Tally {
-        Tally {
-            true_positives: self.sum(|tally| tally.true_positives),
-            support: self.sum(|tally| tally.support),
-            predicted: self.sum(|tally| tally.predicted),
-        }
+        self.tallies.iter().copied().sum()
     }
 }
 

@@ -1,10 +1,11 @@
 //! The measures as [`Scorer`]s, by which cross-validation and search judge a model. All honour
 //! sample weights. A loss keeps its sign, and says that less is better.
 
-pub use wideberth_estimator::{Accuracy, R2};
+pub use wideberth_estimator::{Accuracy, R2, TokenAccuracy};
 use wideberth_estimator::{Classify, Data, Label, Predict, Result, Samples, Scorer, Scores};
 use wideberth_vectors::Rows;
 
+pub use crate::spans::SpanF1;
 use crate::{Average, Error};
 
 /// Scores by [`balanced_accuracy`](crate::balanced_accuracy).

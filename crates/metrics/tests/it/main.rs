@@ -4,3 +4,4 @@ mod clustering;
 mod hard_cases;
 mod reference;
 mod scorers;
+mod spans;
