@@ -41,6 +41,11 @@ pub trait Parameters {
         true
     }
 
+    /// Finishes reading `data`, where that depends on the flags, as a tagger's attributes do.
+    fn index(&self, _data: &mut Dataset, _context: &estimator::Context) -> Result<()> {
+        Ok(())
+    }
+
     fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator>;
 
     /// What `tune` tries without `--grid`. Flags that the user gave are dropped from it.

@@ -1,17 +1,19 @@
 //! Reading the data that a command names, whatever its format.
 
-use std::{collections::BTreeSet, path::Path};
+use std::{collections::BTreeSet, path::Path, sync::Arc};
 
 use wideberth::{
     Features, Model, Origin, Task, Value,
     estimator::{self, Data, Samples, Schema},
     io::{self, Class, CsvOptions, Decimal, Format, Input, LibsvmData, LibsvmReader, TableData},
+    ssvm::{Corpus, Template},
 };
 
 use crate::{
     estimator::{Rows, Target},
     failure::{Failure, Result},
     report::Report,
+    sequences::{self, Source},
 };
 
 /// The most whole numbers that a target can take and still be inferred to be classes.
@@ -70,6 +72,8 @@ pub struct Dataset {
     pub positions: Vec<usize>,
     pub origin: Origin,
     left_out: Vec<io::LeftOut>,
+    /// Present if the rows are sequences.
+    pub source: Option<Source>,
 }
 
 /// What data must look like to suit a model.
@@ -95,9 +99,12 @@ pub type Batches = Box<dyn Iterator<Item = io::Result<Features<'static>>>>;
 impl DataFlags {
     /// Reads training data. Without a `task`, the target decides between classes and numbers.
     pub fn read(&self, path: &Path, task: Option<Task>) -> Result<Dataset> {
-        match self.open(path)? {
+        if task == Some(Task::Tagging) {
+            return sequences::read(self, path, None, true);
+        }
+        match self.open_rows(path)? {
             (input, Format::Libsvm) => Dataset::of_libsvm(self.libsvm(input)?.read()?, task),
-            (input, Format::Csv) => {
+            (input, _) => {
                 let table = self.options(self.target.clone()).read(input)?;
                 if table.target_name().is_none() && task.is_none_or(needs_target) {
                     return Err(no_target(Some(table.x.schema())));
@@ -114,10 +121,14 @@ impl DataFlags {
         expected: Expected<'_>,
         target: Option<String>,
     ) -> Result<Dataset> {
+        if expected.task == Task::Tagging {
+            let labelled = target.is_some() || expected.origin.target.is_none();
+            return sequences::read(self, path, Some(expected.origin), labelled);
+        }
         let task = Some(expected.task);
         match self.open_for(path, expected)? {
             (input, Format::Libsvm) => Dataset::of_libsvm(self.libsvm(input)?.read()?, task),
-            (input, Format::Csv) => {
+            (input, _) => {
                 let options = self.options(target);
                 let table = match expected.schema {
                     Some(schema) => options.read_matching(input, schema),
@@ -130,39 +141,51 @@ impl DataFlags {
 
     /// Reads the samples for a model, a few megabytes at a time.
     pub fn batches(&self, path: &Path, expected: Expected<'_>) -> Result<Batches> {
+        if expected.task == Task::Tagging {
+            return sequences::batches(self, path, expected.origin);
+        }
         let rows = |table: io::Result<TableData>| Ok(Features::Table(table?.all_rows));
         Ok(match (self.open_for(path, expected)?, expected.schema) {
             ((input, Format::Libsvm), _) => {
                 let batches = self.libsvm(input)?.batches();
                 Box::new(batches.map(|batch| Ok(Features::Matrix(batch?.x))))
             }
-            ((input, Format::Csv), Some(schema)) => {
+            ((input, _), Some(schema)) => {
                 Box::new(self.options(None).batches(input, schema)?.map(rows))
             }
             // Without names to go by, the columns are typed on all their cells.
-            ((input, Format::Csv), None) => {
+            ((input, _), None) => {
                 let table = self.options(self.target.clone()).read(input);
                 Box::new(std::iter::once(rows(table)))
             }
         })
     }
 
-    fn open(&self, path: &Path) -> Result<(Input, Format)> {
+    pub fn open(&self, path: &Path) -> Result<(Input, Format)> {
         let mut input = Input::open_encoded(path, self.encoding.as_deref())?;
         let format = self.format.map_or_else(|| Format::detect(&mut input), Ok)?;
         Ok((input, format))
     }
 
-    /// Formats number their columns differently, so mixing them would shift the features.
-    fn open_for(&self, path: &Path, expected: Expected<'_>) -> Result<(Input, Format)> {
-        let (input, format) = self.open(path)?;
-        let table = expected.schema.map(|_| Format::Csv.name());
-        match expected.origin.format.as_deref().or(table) {
-            Some(trained) if trained != format.name() => Err(Failure::Other(format!(
-                "{}: this looks like {format} data, but the model is for {trained} data; convert \
-                 it, or pass --format {trained}",
+    /// Opens a table or LIBSVM data.
+    fn open_rows(&self, path: &Path) -> Result<(Input, Format)> {
+        match self.open(path)? {
+            (input, format) if format.has_sequences() => Err(Failure::Other(format!(
+                "{}: {format} data holds sequences, which only the algorithm `sequence` takes",
                 input.name()
             ))),
+            opened => Ok(opened),
+        }
+    }
+
+    /// Formats number their columns differently, so mixing them would shift the features.
+    fn open_for(&self, path: &Path, expected: Expected<'_>) -> Result<(Input, Format)> {
+        let (input, format) = self.open_rows(path)?;
+        let table = expected.schema.map(|_| Format::Csv.name());
+        match expected.origin.format.as_deref().or(table) {
+            Some(trained) if trained != format.name() => {
+                Err(other_format(input.name(), format, trained))
+            }
             _ => Ok((input, format)),
         }
     }
@@ -179,21 +202,36 @@ impl DataFlags {
         }
     }
 
-    fn libsvm(&self, input: Input) -> Result<LibsvmReader> {
+    /// The flags about a table's columns that were given.
+    pub fn table_flags(&self) -> impl Iterator<Item = &'static str> {
         let for_tables = [
             ("--target", self.target.is_some()),
             ("--weight", self.weight.is_some()),
             ("--ignore", !self.ignore.is_empty()),
             ("--categorical", !self.categorical.is_empty()),
         ];
-        match for_tables.into_iter().find(|&(_, is_given)| is_given) {
-            Some((flag, _)) => Err(Failure::Usage(format!(
+        for_tables
+            .into_iter()
+            .filter_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+
+    fn libsvm(&self, input: Input) -> Result<LibsvmReader> {
+        match self.table_flags().next() {
+            Some(flag) => Err(Failure::Usage(format!(
                 "{flag} is for tables, but {} is LIBSVM data; drop it, or pass --format csv",
                 input.name()
             ))),
             None => Ok(LibsvmReader::new(input).float32(self.float32)),
         }
     }
+}
+
+/// The error for data in another format than the model was `trained` on.
+pub fn other_format(file: &str, format: Format, trained: &str) -> Failure {
+    Failure::Other(format!(
+        "{file}: this looks like {format} data, but the model is for {trained} data; convert it, \
+         or pass --format {trained}"
+    ))
 }
 
 /// The names in lists such as `a,b`, where `\,` is a comma within a name.
@@ -267,12 +305,18 @@ impl Dataset {
             x,
             origin,
             left_out: Vec::new(),
+            source: None,
         }
     }
 
     pub fn rows(&self) -> estimator::Result<Rows<'_>> {
         let rows = Data::new(&self.x, &self.targets)?;
         (self.weights.as_deref().into_iter()).try_fold(rows, Data::weighted)
+    }
+
+    /// The attributes of sequences, and the template that made them.
+    pub fn extracted(&self) -> Option<&(Arc<Corpus>, Option<Template>)> {
+        self.source.as_ref()?.extracted.as_ref()
     }
 
     pub fn has_targets(&self) -> bool {
@@ -291,8 +335,9 @@ impl Dataset {
         }
     }
 
-    /// Reports the rows and columns that were not used.
+    /// Reports the tokens of sequences, and the rows and columns that were not used.
     pub fn describe_omissions(&self, report: &mut Report) {
+        report.add("tokens", self.source.as_ref().map(Source::tokens));
         let dropped = self.all_rows.len() - self.x.len();
         report.add("rows_without_target", (dropped > 0).then_some(dropped));
         if !self.left_out.is_empty() {
@@ -320,6 +365,7 @@ fn targets(
     let as_classes = || classes().map(|classes| classes.into_iter().map(Value::Class).collect());
     let as_inlier = |label: f64| (label.abs() == 1.0).then_some(Value::Inlier(label > 0.0));
     let targets = match task {
+        Task::Tagging => None,
         Task::Classification => Some(as_classes()?),
         Task::Regression => Some(numbers()?.into_iter().map(Value::Number).collect()),
         Task::Novelty => (numbers().ok()).and_then(|all| all.into_iter().map(as_inlier).collect()),

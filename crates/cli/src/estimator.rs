@@ -3,7 +3,7 @@
 use std::{any::Any, sync::Arc};
 
 use wideberth::{
-    Features, IntoModel, Model, Preprocessing, Value,
+    Features, IntoModel, Model, Preprocessing, SequenceRows, Value,
     estimator::{Context, Data, Error, Fit, Fold, Result, Samples, Trial, fit_separately},
     io::Class,
     pipeline::{Encode, Scale, Step, Then},
@@ -31,6 +31,14 @@ impl Estimator {
 
     pub fn unsupervised(estimator: impl Fit<Matrix, (), Model: IntoModel> + Owned) -> Self {
         Self::new(estimator, as_matrix, |_| Some(()))
+    }
+
+    pub fn tagger(estimator: impl Fit<SequenceRows, Vec<Class>, Model: IntoModel> + Owned) -> Self {
+        Self::new(
+            estimator,
+            |x| x.sequences().cloned(),
+            |target| Some(target?.labels()?.into()),
+        )
     }
 
     /// An estimator of the samples and targets that these two functions give.

@@ -16,6 +16,7 @@ mod predictions;
 mod printf;
 mod report;
 mod scores;
+mod sequences;
 mod session;
 mod spelling;
 mod training;

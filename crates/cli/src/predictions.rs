@@ -34,7 +34,7 @@ impl<'m> PredictionFile<'m> {
     pub fn write(&mut self, x: &Features<'_>, predictions: &[Value]) -> Result<()> {
         let probabilities = self.has_probabilities.then(|| self.model.probabilities(x));
         let probabilities = probabilities.transpose()?;
-        for (row, prediction) in predictions.iter().enumerate() {
+        for (row, prediction) in predictions.iter().flat_map(Value::tokens).enumerate() {
             let numbers = probabilities.as_ref().map_or(&[][..], |all| &all[row]);
             self.writer.row([prediction], numbers)?;
         }

@@ -5,7 +5,7 @@ use wideberth::{
     Task, Value,
     estimator::{Error, Result},
     io::Class,
-    metrics::{self, Average, ConfusionMatrix},
+    metrics::{self, Average, ConfusionMatrix, SpanReport},
 };
 
 use crate::{estimator::Target, failure::Failure, report::Report};
@@ -23,13 +23,17 @@ pub struct Measure {
     pub compute: fn(&Predicted) -> Result<f64>,
 }
 
-const LABELS: &[Task] = &[Task::Classification, Task::Novelty];
+const LABELS: &[Task] = &[Task::Classification, Task::Novelty, Task::Tagging];
+const SPANS: &[Task] = &[Task::Tagging];
 const NUMBERS: &[Task] = &[Task::Regression];
 const CLUSTERS: &[Task] = &[Task::Clustering];
 
-/// The first measure of a task is its usual one.
+/// The first measure that suits the data is its usual one.
 #[rustfmt::skip]
 const MEASURES: &[Measure] = &[
+    Measure::gain("span_f1", SPANS, |rows| Ok(rows.spans()?.total().f1())),
+    Measure::gain("span_precision", SPANS, |rows| Ok(rows.spans()?.total().precision())),
+    Measure::gain("span_recall", SPANS, |rows| Ok(rows.spans()?.total().recall())),
     Measure::gain("accuracy", LABELS, |rows| rows.by_class(metrics::accuracy)),
     Measure::gain("balanced_accuracy", LABELS, |rows| rows.by_class(metrics::balanced_accuracy)),
     Measure::gain("macro_f1", LABELS, |rows| rows.by_class(macro_f1)),
@@ -78,9 +82,16 @@ impl Measure {
         ))
     }
 
-    /// The measures of `task`, the usual one first.
-    pub fn of(task: Task) -> impl Iterator<Item = &'static Self> {
-        (MEASURES.iter()).filter(move |measure| measure.tasks.contains(&task))
+    /// The measures of `task` that suit the `targets`, the usual one first.
+    pub fn of<'a>(
+        task: Task,
+        targets: impl Iterator<Item = &'a Value>,
+    ) -> impl Iterator<Item = &'static Self> {
+        let has_spans =
+            metrics::marks_spans(&Vec::from_iter(targets.filter_map(Value::labels).flatten()));
+        (MEASURES.iter()).filter(move |measure| {
+            measure.tasks.contains(&task) && (has_spans || measure.tasks != SPANS)
+        })
     }
 }
 
@@ -115,11 +126,26 @@ impl Predicted {
         self.by(score, |value| value.number().unwrap_or(f64::NAN))
     }
 
+    fn truth(&self) -> Result<&Vec<Value>> {
+        (self.truth.as_ref()).ok_or_else(|| Error::Data("there are no targets to score by".into()))
+    }
+
+    fn spans(&self) -> Result<SpanReport> {
+        let [truth, predicted] = [self.truth()?, &self.values]
+            .map(|values| Vec::from_iter(values.iter().filter_map(Value::labels)));
+        SpanReport::new(&truth, &predicted, None)
+    }
+
     fn by<T, R>(&self, score: Score<T, R>, convert: fn(&Value) -> T) -> Result<R> {
-        let truth = self.truth.as_ref();
-        let truth = truth.ok_or_else(|| Error::Data("there are no targets to score by".into()))?;
-        let [truth, predicted] =
-            [truth, &self.values].map(|values| Vec::from_iter(values.iter().map(convert)));
+        let truth = self.truth()?;
+        let [truth, predicted] = [truth, &self.values].map(|values| {
+            Vec::from_iter(
+                values
+                    .iter()
+                    .flat_map(Value::tokens)
+                    .map(|value| convert(&value)),
+            )
+        });
         score(&truth, &predicted, self.weights.as_deref())
     }
 
@@ -132,8 +158,14 @@ impl Predicted {
                 .filter(|&value| *value == Value::Inlier(false));
             report.add("outliers", outliers.count());
         }
-        for measure in Measure::of(task) {
+        let measures = Vec::from_iter(Measure::of(task, self.truth.iter().flatten()));
+        for measure in &measures {
             report.add(measure.name, (measure.compute)(self).ok());
+        }
+        if measures.iter().any(|measure| measure.tasks == SPANS) {
+            self.spans()
+                .into_iter()
+                .for_each(|spans| report.paragraph(spans));
         }
         if LABELS.contains(&task)
             && let Ok(classes) = self.by_class(metrics::Report::new)

@@ -94,14 +94,13 @@ impl<'a> Training<'a> {
         chosen: &Chosen,
         session: &'a mut Session,
     ) -> Result<Self> {
-        let (inputs, task) = (
-            Vec::from_iter(chosen.inputs()),
-            chosen.parameters(&[])?.task(),
-        );
-        Ok(Self {
-            algorithm: chosen.algorithm.name,
-            ..Self::open(flags, &chosen.data, &inputs, task, session)?
-        })
+        let (inputs, parameters) = (Vec::from_iter(chosen.inputs()), chosen.parameters(&[])?);
+        let mut training = Self::open(flags, &chosen.data, &inputs, parameters.task(), session)?;
+        let start = Instant::now();
+        parameters.index(&mut training.data, &training.session.context)?;
+        training.read_time += start.elapsed();
+        training.algorithm = chosen.algorithm.name;
+        Ok(training)
     }
 
     /// [`start`](Self::start) before the algorithm is known. The data at `path` is among `inputs`.
@@ -244,7 +243,8 @@ impl<'a> Training<'a> {
             Some(encoder) => Some(encoder.features()),
             None => self.data.x.matrix().ok().map(|x| x.features()),
         };
-        report.add("features", features);
+        let attributes = self.data.extracted().map(|(corpus, _)| corpus.attributes());
+        report.add("features", features.or(attributes));
         self.data.describe_omissions(&mut report);
         report.seconds("read_seconds", self.read_time);
         report.seconds("fit_seconds", fit_time);

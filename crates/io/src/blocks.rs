@@ -10,7 +10,7 @@ use std::{
 
 use rayon::prelude::*;
 
-use crate::{Input, Result};
+use crate::{Error, Input, Result, input::count_lines};
 
 /// The number of blocks in one batch of a streaming reader: about 4 MiB of text.
 pub(crate) const BATCH_BLOCKS: usize = 16;
@@ -21,6 +21,16 @@ pub(crate) struct Block<'a> {
     pub text: &'a [u8],
     /// The number of the first line.
     pub line: usize,
+}
+
+/// The text of `block`, which must be UTF-8.
+pub(crate) fn utf8<'a>(file: &str, block: Block<'a>) -> Result<&'a str> {
+    str::from_utf8(block.text).map_err(|error| {
+        let line = block.line + count_lines(&block.text[..error.valid_up_to()]);
+        let problem = "the text is not UTF-8; pass --encoding with the name of its encoding, such \
+                       as windows-1252";
+        Error::line(file, line, problem)
+    })
 }
 
 /// The rows parsed from some text.

@@ -107,6 +107,12 @@ impl From<Class> for String {
     }
 }
 
+impl AsRef<str> for Class {
+    fn as_ref(&self) -> &str {
+        &self.spelling
+    }
+}
+
 impl fmt::Display for Class {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.pad(&self.spelling)

@@ -12,7 +12,11 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use memchr::{memchr, memchr_iter, memchr2};
 
-use crate::{Error, Result, error::quoted};
+use crate::{
+    Error, Result,
+    blocks::{Block, utf8},
+    error::quoted,
+};
 
 /// The longest line that a file can have: 64 MiB.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
@@ -95,6 +99,29 @@ impl Input {
     /// What messages call this input.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// All of the text, for a small file such as a template.
+    pub fn into_text(mut self) -> Result<String> {
+        let mut text = String::new();
+        while self.append_lines(&mut text)? > 0 {}
+        Ok(text)
+    }
+
+    /// Adds the next block of whole lines to `text`, and returns its length.
+    pub(crate) fn append_lines(&mut self, text: &mut String) -> Result<usize> {
+        let (file, line) = (self.name.clone(), self.line);
+        let lines = utf8(
+            &file,
+            Block {
+                text: self.peek(whole_lines)?,
+                line,
+            },
+        )?;
+        text.push_str(lines);
+        let length = lines.len();
+        self.skip(length);
+        Ok(length)
     }
 
     /// The number of the next line, counted from 1.

@@ -1,4 +1,4 @@
-//! Data files in and out: LIBSVM data and models, and tables.
+//! Data files in and out: LIBSVM data and models, tables, and labelled sequences.
 //!
 //! Every reader takes an [`Input`], which is a file, standard input or any other stream, plain or
 //! gzipped. Every writer goes through an [`OutputFile`], which replaces its target atomically.
@@ -21,6 +21,7 @@ mod input;
 mod libsvm;
 mod number;
 mod output;
+mod sequence;
 mod table;
 
 pub use class::Class;
@@ -33,6 +34,7 @@ pub use libsvm::{
 };
 pub use number::Shortest;
 pub use output::{OutputFile, exit_discarding_unfinished_files, write_atomically};
+pub use sequence::{ColumnLayout, SequenceData, SequenceReader, Sequences, read_sequences};
 pub use table::{
     CsvOptions, CsvWriter, Decimal, LeftOut, MAX_CATEGORIES, MAX_TABLE_COLUMNS, Reason, TableData,
     read_csv,

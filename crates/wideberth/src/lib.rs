@@ -45,6 +45,8 @@ pub use wideberth_optim as optim;
 pub use wideberth_pipeline as pipeline;
 #[cfg(feature = "svm")]
 pub use wideberth_smo as smo;
+#[cfg(feature = "ssvm")]
+pub use wideberth_ssvm as ssvm;
 #[cfg(feature = "svm")]
 pub use wideberth_svm as svm;
 #[cfg(feature = "tree")]
@@ -55,7 +57,8 @@ pub use file::{FORMAT_VERSION, load, save};
 #[cfg(feature = "svm")]
 pub use libsvm::precomputed_kernel;
 pub use model::{
-    Features, IntoFeatures, IntoModel, Model, Origin, Predictor, Preprocessing, Stage, Task, Value,
+    Features, IntoFeatures, IntoModel, Model, Origin, Predictor, Preprocessing, SequenceRows,
+    Stage, Task, Value,
 };
 
 /// The result of anything that can fail with an [`Error`].

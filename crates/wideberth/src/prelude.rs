@@ -14,7 +14,7 @@ pub use crate::cluster::{
 pub use crate::estimator::{
     Classify, Column, Context, Data, Fit, FitUnlabelled, Predict, Samples, Score, Table, Transform,
 };
-pub use crate::io::{Class, CsvOptions, read_csv, read_libsvm};
+pub use crate::io::{Class, CsvOptions, read_csv, read_libsvm, read_sequences};
 pub use crate::metrics::{Average, ConfusionMatrix, accuracy, f1, mae, mse, r2, rmse, roc_auc};
 #[cfg(feature = "neural")]
 pub use crate::neural::{MlpClassifier, MlpRegressor, Perceptron};
@@ -22,6 +22,8 @@ pub use crate::pipeline::{
     CrossValidation, Encode, GridSearch, Impute, MinMax, Normalize,
     Polynomial as PolynomialFeatures, RandomSearch, Scale, Standardize, Step, grid, log_space,
 };
+#[cfg(feature = "ssvm")]
+pub use crate::ssvm::{MulticlassSvm, SequenceSvm, StructuralSvm, Template};
 #[cfg(feature = "svm")]
 pub use crate::svm::{
     ClassWeight, Gamma, Linear, LinearSvc, LinearSvr, NuSvc, NuSvr, OneClass, Polynomial,

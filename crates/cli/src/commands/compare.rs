@@ -132,9 +132,15 @@ impl Compare {
             training.data.task,
             self.score.as_ref().map(|name| name.replace('-', "_")),
         );
-        let found = Measure::of(task)
+        let found = Measure::of(task, training.data.targets.iter().flatten())
             .find(|measure| wanted.as_ref().is_none_or(|name| name == measure.name));
-        found.ok_or_else(|| Measure::unknown(task, Measure::of(task).map(|measure| measure.name)))
+        found.ok_or_else(|| {
+            Measure::unknown(
+                task,
+                Measure::of(task, training.data.targets.iter().flatten())
+                    .map(|measure| measure.name),
+            )
+        })
     }
 
     /// The pipeline of each chosen algorithm, with its default parameters.

@@ -68,7 +68,7 @@ impl Predict {
                 None => {}
             }
             if file.is_none() || self.plot.path.is_some() {
-                kept.extend(predictions);
+                kept.extend(predictions.iter().flat_map(Value::tokens));
             }
             release_free_memory();
         }

@@ -228,7 +228,8 @@ impl Judge {
             Task::Clustering => data.has_targets() && name.is_some(),
             _ => true,
         };
-        let measures = Measure::of(data.task).filter(|_| is_informative);
+        let measures =
+            Measure::of(data.task, data.targets.iter().flatten()).filter(|_| is_informative);
         let judges = (measures.map(Self::Targets)).chain(parameters.criterion().map(Self::Alone));
         let mut judges = Vec::from_iter(judges);
         let wanted = name.map(|name| name.replace('-', "_"));

@@ -4,6 +4,7 @@ mod classify;
 mod cluster;
 mod linear_svm;
 mod neural;
+mod ssvm;
 mod svm;
 mod tree;
 
@@ -18,6 +19,7 @@ pub const FAMILIES: &[Family] = &[
     tree::FAMILY,
     neural::FAMILY,
     cluster::FAMILY,
+    ssvm::FAMILY,
 ];
 
 pub fn algorithms() -> impl Iterator<Item = &'static Algorithm> {

@@ -17,7 +17,7 @@ pub fn distribution(title: &str, values: &[Value]) -> Result<String> {
         return histogram(title, "prediction", &numbers);
     }
     let mut counts = BTreeMap::new();
-    (values.iter())
+    (values.iter().flat_map(Value::tokens))
         .for_each(|value| *counts.entry(Class::from(value.to_string())).or_default() += 1);
     let mut counts: Vec<(Class, usize)> = counts.into_iter().collect();
     counts.sort_by_key(|&(_, count)| Reverse(count));

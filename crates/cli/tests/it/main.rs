@@ -7,5 +7,6 @@ mod failures;
 mod libsvm;
 mod plots;
 mod program;
+mod ssvm;
 mod svm;
 mod workflow;

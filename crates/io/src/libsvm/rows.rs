@@ -141,6 +141,23 @@ impl<T: Float> SparseLines<T> {
     }
 }
 
+/// Hands the entries of one line of a data file to `visit`, and returns its label and `qid:`. A blank
+/// line or a comment has neither.
+pub(crate) fn parse_sample(
+    line: &[u8],
+    mut visit: impl FnMut(u32, f64),
+) -> Result<Option<(f64, Option<u64>)>, String> {
+    let line = skip_blanks(line);
+    if is_line_end(line) {
+        return Ok(None);
+    }
+    let mut parsed = SparseLines::with_capacity(line.len() / 4);
+    parsed.parse_line(line, Layout::Sample)?;
+    let entries = parsed.indices.into_iter().zip(parsed.values);
+    entries.for_each(|(index, value)| visit(index, value));
+    Ok(Some((parsed.leading[0], parsed.queries[0])))
+}
+
 /// The valid entry that `text` starts with, and the text after it.
 #[inline(always)]
 fn leading_entry<T: Float>(text: &[u8], least_index: usize) -> Option<(usize, T, &[u8])> {

@@ -8,24 +8,10 @@ use std::borrow::Cow;
 use memchr::memchr;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{
-    Error, Result,
-    blocks::Block,
-    input::{count_lines, whole_lines},
-};
+use crate::input::{count_lines, whole_lines};
 
 /// The separator that stands for any run of spaces and tabs.
 pub(super) const BLANKS: u8 = b' ';
-
-/// The text of `block`, which must be UTF-8.
-pub(super) fn utf8<'a>(file: &str, block: Block<'a>) -> Result<&'a str> {
-    str::from_utf8(block.text).map_err(|error| {
-        let line = block.line + count_lines(&block.text[..error.valid_up_to()]);
-        let problem = "the text is not UTF-8; pass --encoding with the name of its encoding, such \
-                       as windows-1252";
-        Error::line(file, line, problem)
-    })
-}
 
 /// Whether `cell` is one of the usual ways to write that a value is not known.
 pub(super) fn is_missing(cell: &str) -> bool {

@@ -6,12 +6,12 @@ use foldhash::HashSet;
 
 use super::{
     CsvOptions, Decimal,
-    cells::{BLANKS, utf8},
+    cells::BLANKS,
     sample::{MAX_TABLE_COLUMNS, ONE_COLUMN, Record, Sample, is_number, is_word},
 };
 use crate::{
     Error, Input, MAX_LINE_BYTES, Result,
-    blocks::Block,
+    blocks::{Block, utf8},
     input::{count_lines, whole_lines},
 };
 

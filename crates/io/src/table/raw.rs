@@ -4,13 +4,13 @@ use wideberth_vectors::Float;
 
 use super::{
     Decimal,
-    cells::{Cursor, is_missing, utf8, whole_records},
+    cells::{Cursor, is_missing, whole_records},
     numerals::{self, Marks},
     plan::{Plan, Role},
 };
 use crate::{
     Error, Input, Result,
-    blocks::{Block, Part, parse_blocks},
+    blocks::{Block, Part, parse_blocks, utf8},
     input::count_lines,
     number::{exact_limit, leading_digits, leading_number},
 };

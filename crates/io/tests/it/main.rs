@@ -3,6 +3,7 @@
 mod libsvm_data;
 mod libsvm_model;
 mod output;
+mod sequences;
 mod table_columns;
 mod table_forms;
 mod table_matching;

@@ -1,7 +1,10 @@
 //! What models take.
 
 use wideberth_estimator::{Error, IntoSamples, Kind, Result, Samples, Schema, Table};
+use wideberth_io::Sequences;
 use wideberth_vectors::{AsRow, Csr, Dense, Float, MatrixView};
+
+use super::SequenceRows;
 
 /// Samples in any of the forms that a [`Model`](crate::Model) takes.
 #[derive(Debug, Clone)]
@@ -10,6 +13,8 @@ pub enum Features<'a> {
     Matrix(MatrixView<'a>),
     /// Named columns of numbers or categories.
     Table(Table),
+    /// Sequences of tokens.
+    Sequences(SequenceRows),
 }
 
 impl<'a> Features<'a> {
@@ -17,12 +22,26 @@ impl<'a> Features<'a> {
     pub fn matrix(&self) -> Result<&MatrixView<'a>> {
         match self {
             Self::Matrix(matrix) => Ok(matrix),
+            Self::Sequences(_) => Err(Error::Data(
+                "these are sequences of tokens, which only a tagger takes, and without scaling"
+                    .into(),
+            )),
             Self::Table(table) => match table.schema().names(Kind::Category).next() {
                 None => Ok(table.numbers()),
                 Some(name) => Err(Error::Data(format!(
                     "column {name:?} holds categories, but the model was trained on numbers alone"
                 ))),
             },
+        }
+    }
+
+    /// The samples as sequences.
+    pub fn sequences(&self) -> Result<&SequenceRows> {
+        match self {
+            Self::Sequences(sequences) => Ok(sequences),
+            _ => Err(Error::Data(
+                "a tagger takes sequences of tokens, not rows of features".into(),
+            )),
         }
     }
 
@@ -52,6 +71,7 @@ impl Samples for Features<'_> {
         match self {
             Self::Matrix(matrix) => matrix.len(),
             Self::Table(table) => table.len(),
+            Self::Sequences(sequences) => sequences.len(),
         }
     }
 
@@ -59,11 +79,12 @@ impl Samples for Features<'_> {
         match self {
             Self::Matrix(matrix) => Self::Matrix(matrix.select(rows)),
             Self::Table(table) => Self::Table(table.select(rows)),
+            Self::Sequences(sequences) => Self::Sequences(sequences.select(rows)),
         }
     }
 }
 
-/// A table, a matrix or a collection of rows.
+/// A table, a matrix, a collection of rows, or sequences.
 pub trait IntoFeatures<'a> {
     /// Views the samples.
     fn into_features(self) -> Result<Features<'a>>;
@@ -78,6 +99,12 @@ impl<'a> IntoFeatures<'a> for &Features<'a> {
 impl<'a> IntoFeatures<'a> for &Table {
     fn into_features(self) -> Result<Features<'a>> {
         Ok(Features::Table(self.clone()))
+    }
+}
+
+impl<'a> IntoFeatures<'a> for Sequences {
+    fn into_features(self) -> Result<Features<'a>> {
+        Ok(Features::Sequences(self.into()))
     }
 }
 

@@ -109,4 +109,7 @@ kinds! {
     "cluster" Hierarchical(cluster::HierarchicalModel) as Clusterer;
     "cluster" Dbscan(cluster::DbscanModel) as Clusterer;
     "cluster" Optics(cluster::OpticsModel) as Clusterer;
+    "ssvm" MulticlassSsvm(ssvm::MatrixModel<Class>) as Classifier, report;
+    "ssvm" TemplateTagger(ssvm::TemplateTagger<Class>) as Tagger, report;
+    "ssvm" AttributeTagger(ssvm::AttributeTagger<Class>) as Tagger, report;
 }

@@ -4,17 +4,20 @@ mod features;
 mod kinds;
 mod preprocessing;
 mod roles;
+mod sequences;
 mod value;
 
 use std::{collections::BTreeSet, path::Path};
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Error, FitReport, IntoSamples, Predict, Result, Scores, Transform};
+use wideberth_io::ColumnLayout;
 use wideberth_pipeline::{ThenModel, Tuned};
 
 pub use features::{Features, IntoFeatures};
 pub use kinds::Predictor;
 pub use preprocessing::{Preprocessing, Stage};
+pub use sequences::SequenceRows;
 pub use value::{Task, Value};
 
 use crate::file::{self, Contents};
@@ -43,6 +46,9 @@ pub struct Origin {
     /// Whether the features were numbered from 1, as is usual in a LIBSVM file, so that column 0
     /// is none of them.
     pub numbered_from_one: bool,
+    /// The columns of a tagger's CoNLL or CoNLL-U file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub columns: Option<ColumnLayout>,
 }
 
 /// A fitted model, alone or after fitted steps, that can become a [`Model`].
@@ -59,8 +65,12 @@ impl IntoModel for Model {
 
 impl IntoModel for Predictor {
     fn into_model(self) -> Model {
+        let columns = self.role().columns();
         Model {
-            origin: Origin::default(),
+            origin: Origin {
+                columns,
+                ..Origin::default()
+            },
             preprocessing: Preprocessing::default(),
             predictor: self,
         }

@@ -4,11 +4,16 @@
 
 #[cfg(feature = "cluster")]
 mod cluster;
+#[cfg(feature = "ssvm")]
+mod ssvm;
 
 #[cfg(feature = "cluster")]
 pub(super) use cluster::Clusterer;
+#[cfg(feature = "ssvm")]
+pub(super) use ssvm::Tagger;
+
 use wideberth_estimator::{Classify, Error, Predict, Result, Scores};
-use wideberth_io::Class;
+use wideberth_io::{Class, ColumnLayout};
 use wideberth_vectors::MatrixView;
 
 use super::{Features, Task, Value};
@@ -21,6 +26,11 @@ pub(super) trait Role {
 
     fn outcomes(&self) -> Vec<Value> {
         Vec::new()
+    }
+
+    /// The columns that a file of sequences is taken to have, for want of a training file.
+    fn columns(&self) -> Option<ColumnLayout> {
+        None
     }
 
     fn training_predictions(&self) -> Option<Vec<Value>> {

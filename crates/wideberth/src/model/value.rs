@@ -15,6 +15,8 @@ pub enum Task {
     Novelty,
     /// Predicting a [`Value::Cluster`].
     Clustering,
+    /// Predicting [`Value::Labels`].
+    Tagging,
 }
 
 impl fmt::Display for Task {
@@ -24,6 +26,7 @@ impl fmt::Display for Task {
             Self::Regression => "regression",
             Self::Novelty => "novelty detection",
             Self::Clustering => "clustering",
+            Self::Tagging => "sequence labelling",
         })
     }
 }
@@ -39,6 +42,8 @@ pub enum Value {
     Inlier(bool),
     /// The position of a cluster, or `None` for noise, which prints as -1.
     Cluster(Option<usize>),
+    /// A label for each token of a sequence. They print with spaces between.
+    Labels(Vec<Class>),
 }
 
 impl Value {
@@ -50,6 +55,25 @@ impl Value {
         }
     }
 
+    /// The labels, if it is those of a sequence.
+    pub fn labels(&self) -> Option<&[Class]> {
+        match self {
+            Self::Labels(labels) => Some(labels),
+            _ => None,
+        }
+    }
+
+    /// A class for each token of a sequence, or else the value itself.
+    pub fn tokens(&self) -> impl Iterator<Item = Self> {
+        let tokens = self
+            .labels()
+            .into_iter()
+            .flatten()
+            .cloned()
+            .map(Self::Class);
+        tokens.chain(self.labels().is_none().then(|| self.clone()))
+    }
+
     /// The number that it prints as, if it prints as one.
     pub fn number(&self) -> Option<f64> {
         match *self {
@@ -57,6 +81,7 @@ impl Value {
             Self::Number(number) => Some(number),
             Self::Inlier(is_inlier) => Some(if is_inlier { 1.0 } else { -1.0 }),
             Self::Cluster(cluster) => Some(cluster.map_or(-1.0, |cluster| cluster as f64)),
+            Self::Labels(_) => None,
         }
     }
 }
@@ -65,6 +90,9 @@ impl fmt::Display for Value {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Class(class) => class.fmt(formatter),
+            Self::Labels(labels) => Vec::from_iter(labels.iter().map(Class::as_str))
+                .join(" ")
+                .fmt(formatter),
             _ => Shortest(self.number().unwrap_or(f64::NAN)).fmt(formatter),
         }
     }

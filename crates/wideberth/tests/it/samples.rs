@@ -7,7 +7,12 @@
 
 use std::{env, fs, path::Path};
 
-use wideberth::{IntoModel, io::TableData, prelude::*, vectors::Rows};
+use wideberth::{
+    IntoModel, Task,
+    io::{Format, Input, SequenceData, SequenceReader, Sequences, TableData},
+    prelude::*,
+    vectors::Rows,
+};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples");
 const PENGUINS: &str = concat!(
@@ -43,9 +48,50 @@ fn explore(estimator: impl Fit<Matrix, (), Model: IntoModel> + Clone) -> Model {
     fit(estimator, "year", |data| vec![(); data.x.len()])
 }
 
+/// A few tagged sentences, as columns or as attributes.
+fn sentences(format: Format) -> SequenceData {
+    let text = match format {
+        Format::Conll => "Ada B\nLovelace I\nwrote O\n\nask O\nAlan B\n",
+        _ => "B\tcapital\tlength:3\nI\tcapital\nO\tlength:5\n\nO\nB\tcapital\n",
+    };
+    SequenceReader::new(Input::new("sentences", text.as_bytes()).unwrap(), format)
+        .read()
+        .unwrap()
+}
+
+#[cfg(feature = "ssvm")]
+fn tag(format: Format) -> Model {
+    let data = sentences(format);
+    match &data.x {
+        Sequences::Columns(x, _) => {
+            let template: Template = "U0:%shape[0,0]\nU1:%x[-1,0]\nB".parse().unwrap();
+            Model::new(
+                SequenceSvm::with_features(template)
+                    .bio(true)
+                    .fit(x, &data.labels)
+                    .unwrap(),
+            )
+        }
+        Sequences::Attributes(x) => Model::new(
+            SequenceSvm::with_features(wideberth::ssvm::Given)
+                .fit(x, &data.labels)
+                .unwrap(),
+        ),
+    }
+    .unwrap()
+}
+
 /// A line for each of some penguins: the prediction, and any probabilities.
 fn answers(model: &Model) -> String {
-    let table = CsvOptions::default().read(wideberth::io::Input::open(PENGUINS).unwrap());
+    if model.task() == Task::Tagging {
+        let format = model
+            .origin
+            .columns
+            .map_or(Format::Crfsuite, |_| Format::Conll);
+        let lines = model.predict(sentences(format).x).unwrap().into_iter();
+        return lines.map(|labels| format!("{labels}\n")).collect();
+    }
+    let table = CsvOptions::default().read(Input::open(PENGUINS).unwrap());
     let x = table
         .unwrap()
         .x
@@ -132,4 +178,7 @@ samples! {
     "cluster" dbscan: explore(Dbscan::new(2.0).min_samples(3));
     "cluster" optics: explore(Optics::new(3));
     "svm" steps: regress(Impute::Median.then(MinMax::default()).then(Normalize::L2).then(PolynomialFeatures::new(1)).then(NuSvr::new(Linear)));
+    "ssvm" multiclass_ssvm: classify(MulticlassSvm::default());
+    "ssvm" template_tagger: tag(Format::Conll);
+    "ssvm" attribute_tagger: tag(Format::Crfsuite);
 }
