@@ -13,6 +13,8 @@ pub enum Stop {
     Precision,
     /// The iteration limit was reached.
     IterationLimit,
+    /// Some classes are separable, so the likelihood has no maximum.
+    Separation,
 }
 
 impl fmt::Display for Stop {
@@ -21,6 +23,7 @@ impl fmt::Display for Stop {
             Self::Converged => "converged",
             Self::Precision => "stopped at the limit of floating-point precision",
             Self::IterationLimit => "stopped at the iteration limit",
+            Self::Separation => "stopped at separation: no finite coefficients are best; add a penalty",
         })
     }
 }

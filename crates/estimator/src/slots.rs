@@ -58,6 +58,15 @@ impl Slots {
         }
     }
 
+    /// Only `slots`, which must ascend.
+    pub fn select(&self, slots: &[usize]) -> Self {
+        let used = slots.iter().map(|&slot| self.column(slot) as u32).collect();
+        Self {
+            width: self.width,
+            used: Some(used),
+        }
+    }
+
     /// The number of slots.
     pub fn len(&self) -> usize {
         self.used.as_ref().map_or(self.width, Vec::len)
@@ -82,6 +91,15 @@ impl Slots {
     /// The column of `slot`.
     pub fn column(&self, slot: usize) -> usize {
         self.used.as_ref().map_or(slot, |used| used[slot] as usize)
+    }
+
+    /// A number for each column, from one for each slot. The other columns get 0.
+    pub fn spread(&self, values: &[f64]) -> Vec<f64> {
+        let mut spread = vec![0.0; self.width];
+        for (slot, &value) in values.iter().enumerate() {
+            spread[self.column(slot)] = value;
+        }
+        spread
     }
 
     /// Validates `x` and returns it with one column for each slot. A sparse result may have fewer.

@@ -4,7 +4,7 @@
 //! combines the first j of them into a unit vector orthogonal to the earlier ones, and the pivot is
 //! the squared length of what is new in column j. A column with too little that is new can be skipped.
 
-use wideberth_vectors::products::{Factor, add_scaled, multiply_serial};
+use wideberth_vectors::products::{Factor, add_scaled, multiply_serial, rescale};
 use wideberth_vectors::slices::dot;
 
 /// The number of rows that take the earlier rows' updates in one matrix product.
@@ -80,8 +80,8 @@ impl Cholesky {
                 if keep(row[j], combination) && row[j] > 0.0 {
                     let scale = row[j].sqrt().recip();
                     row[..j].fill(0.0);
-                    row[j..].iter_mut().for_each(|value| *value *= scale);
-                    combination.iter_mut().for_each(|value| *value *= scale);
+                    rescale(&mut row[j..], scale);
+                    rescale(combination, scale);
                 } else {
                     row.fill(0.0);
                     skipped.push(j);
@@ -110,6 +110,10 @@ impl Cholesky {
     /// and the earlier columns that vanishes.
     pub fn inverse_factor(&self) -> &[f64] {
         &self.inverse
+    }
+
+    pub(crate) fn into_inverse_factor(self) -> Vec<f64> {
+        self.inverse
     }
 
     /// ln det A, over the columns that were kept.

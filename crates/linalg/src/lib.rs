@@ -10,7 +10,16 @@
 //! ```
 
 mod cholesky;
+mod conjugate;
 mod eigen;
+mod least_squares;
+mod orthonormal;
+mod subset;
+mod wide;
 
 pub use cholesky::Cholesky;
+pub use conjugate::conjugate_gradients;
 pub use eigen::SymmetricEigen;
+pub use least_squares::{LeastSquares, Solution};
+pub use subset::Subset;
+pub use wide::Wide;

@@ -150,6 +150,10 @@ impl<R: UpdateRule> GradientDescent<R> {
                 return Err(self.divergence(&run));
             }
             pace.advance(loss);
+            // In batches, most rules settle slightly off the minimum, so the gradient never vanishes.
+            if let Schedule::Adaptive { .. } = self.schedule {
+                run.other_gap = pace.rate() / self.learning_rate;
+            }
             context.report("epochs", run.iterations() as f64 / self.max_iter as f64);
         };
         let exploded = run.point.value - first > EXPLOSION * first.abs()

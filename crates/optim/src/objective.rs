@@ -30,7 +30,8 @@ pub struct Minimum {
     /// The last point.
     pub x: Vec<f64>,
     /// Why the run ended. The gap is the largest entry of the gradient, divided by the lesser of
-    /// what that was at the start and max(1, |objective|).
+    /// what that was at the start and max(1, |objective|). Under an adaptive schedule it is at most
+    /// the share of the learning rate that is left.
     pub report: FitReport,
     /// The objective at the start and after each iteration or epoch.
     pub history: Vec<f64>,
@@ -66,6 +67,8 @@ pub(crate) struct Run {
     pub point: Point,
     pub history: Vec<f64>,
     pub first_steepness: f64,
+    /// Another measure of what is left to do, which ends the run too.
+    pub other_gap: f64,
     tol: f64,
     max_iter: usize,
 }
@@ -83,6 +86,7 @@ impl Run {
         Ok(Self {
             history: vec![point.value],
             first_steepness: point.steepness(),
+            other_gap: f64::INFINITY,
             point,
             tol,
             max_iter,
@@ -100,8 +104,10 @@ impl Run {
 
     fn gap(&self) -> f64 {
         // The first gradient alone would let a run from far away stop early.
-        let unit = self.first_steepness.min(self.point.value.abs().max(1.0));
-        self.point.steepness() / unit.max(f64::MIN_POSITIVE)
+        // And at a start that is already the minimum, it is only rounding.
+        let size = self.point.value.abs();
+        let unit = self.first_steepness.max(1e-8 * size).min(size.max(1.0));
+        (self.point.steepness() / unit.max(f64::MIN_POSITIVE)).min(self.other_gap)
     }
 
     pub fn stop(&self) -> Option<Stop> {

@@ -25,3 +25,8 @@ pub fn add_scaled<T: Float>(sums: &mut [T], scale: T, values: &[T]) {
         *sum += scale * value;
     });
 }
+
+/// Multiplies `values` by `scale`.
+pub fn rescale<T: Float>(values: &mut [T], scale: T) {
+    vectorized!(_ => values.iter_mut().for_each(|value| *value *= scale));
+}

@@ -1,0 +1,308 @@
+//! Weighted, optionally penalised least squares, to the last digit.
+//!
+//! Minimises Σ wᵢ(yᵢ − zᵢᵀc)² + Σ λⱼcⱼ². With T from the `orthonormal` module, TᵀT inverts the normal
+//! equations approximately. Repeating c ← c + TᵀT·g, with the gradient g taken from the exact rows in
+//! double-double arithmetic, removes the rest of the error at O(rows × columns) a step.
+
+use rayon::prelude::*;
+use wideberth_estimator::{Context, Result};
+use wideberth_vectors::products::{Factor, add_scaled, multiply, product, rescale};
+use wideberth_vectors::{simd::Aligned, slices::dot, vectorized};
+
+use crate::orthonormal::{NEGLIGIBLE, Orthonormal};
+use crate::{Subset, Wide};
+
+const MAX_REFINEMENTS: usize = 12;
+/// The number of sums that a double-double dot product keeps side by side.
+const LANES: usize = 8;
+
+type RowWriter<'a> = dyn Fn(usize, &mut [f64], Option<&mut [f64]>) + Sync + 'a;
+
+/// A least-squares problem. Its values should be centred, and scaled so that squares do not overflow.
+#[derive(Clone, Copy)]
+pub struct LeastSquares<'a> {
+    pub(crate) columns: usize,
+    pub(crate) weights: &'a [f64],
+    pub(crate) row: &'a RowWriter<'a>,
+    pub(crate) penalties: &'a [f64],
+    pub(crate) rounding: &'a [f64],
+    tolerance: f64,
+}
+
+impl<'a> LeastSquares<'a> {
+    /// The problem with a row for each of `weights`.
+    ///
+    /// `row(i, values, lost)` writes the `columns` values of row i and then its target. If `lost` is
+    /// given, it may write there what each of them lost to rounding, for every row or for none.
+    ///
+    /// # Panics
+    /// If there is no column.
+    pub fn new(columns: usize, weights: &'a [f64], row: &'a RowWriter<'a>) -> Self {
+        assert!(columns > 0, "there is no column");
+        Self {
+            columns,
+            weights,
+            row,
+            penalties: &[],
+            rounding: &[],
+            tolerance: 1e-15,
+        }
+    }
+
+    /// Sets λ for each column.
+    pub fn penalties(self, penalties: &'a [f64]) -> Self {
+        Self { penalties, ..self }
+    }
+
+    /// Sets how far each column's values may be off because they were rounded before centring.
+    /// Columns that differ by no more are aliased.
+    pub fn rounding(self, rounding: &'a [f64]) -> Self {
+        Self { rounding, ..self }
+    }
+
+    /// Sets the error to refine the coefficients to, relative to the largest, with columns of equal
+    /// length. The default is 1e-15, and the floor about 1e-30 times the condition number.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// Solves the problem. Aliased columns get the coefficient 0.
+    pub fn solve(&self, context: &Context) -> Result<Solution> {
+        let basis = Orthonormal::new(self, context)?;
+        let mut solution = Solution {
+            coefficients: vec![Wide::default(); self.columns],
+            objective: basis.squares[self.columns],
+            basis,
+        };
+        let mut step = solution.basis.target.clone();
+        let (size, mut last) = (dot(&step, &step), f64::INFINITY);
+        for refinement in 0.. {
+            solution.advance(&step);
+            let moved = dot(&step, &step);
+            let remaining = solution.basis.error.powi(2) * moved;
+            let is_accurate = remaining < self.tolerance.powi(2) * size;
+            if is_accurate || moved >= last || refinement == MAX_REFINEMENTS {
+                break;
+            }
+            context.check()?;
+            let (objective, gradient) = self.gradient(&solution.coefficients);
+            let along = |row: &[f64]| dot(row, &gradient);
+            step = solution
+                .basis
+                .rows
+                .chunks(self.columns)
+                .map(along)
+                .collect();
+            solution.basis.aliased.iter().for_each(|&j| step[j] = 0.0);
+            add_scaled(&mut solution.basis.target, 1.0, &step);
+            (solution.objective, last) = (objective, if refinement == 0 { last } else { moved });
+        }
+        Ok(solution)
+    }
+
+    /// The objective, and minus half its gradient.
+    fn gradient(&self, coefficients: &[Wide]) -> (f64, Vec<f64>) {
+        let (rows, columns) = (self.weights.len(), self.columns);
+        let padded = (columns + 1).next_multiple_of(LANES);
+        let pair = || [Aligned::zeros(padded), Aligned::zeros(padded)];
+        // With the target's coefficient, a dot product gives the residual.
+        let mut negated = pair();
+        for (j, c) in coefficients.iter().chain([&Wide::from(-1.0)]).enumerate() {
+            (negated[0][j], negated[1][j]) = (-c.high, -c.low);
+        }
+        let parts = ((rows * padded) >> 15).clamp(1, 64);
+        let sum_part = |part: usize| {
+            let (mut z, mut sums, mut squares) = (pair(), pair(), Wide::default());
+            for row in rows * part / parts..rows * (part + 1) / parts {
+                let [high, low] = &mut z;
+                (self.row)(row, &mut high[..=columns], Some(&mut low[..=columns]));
+                squares += vectorized!(_ => add_row(&z, &negated, self.weights[row], &mut sums));
+            }
+            (squares, sums)
+        };
+        let parts: Vec<_> = (0..parts).into_par_iter().map(sum_part).collect();
+        let mut objective: f64 = parts.iter().map(|(squares, _)| squares.high).sum();
+        let gradient = coefficients.iter().enumerate().map(|(j, &c)| {
+            let pull = Wide::from(self.penalties.get(j).map_or(0.0, |penalty| -penalty)) * c;
+            objective -= pull.high * c.high;
+            let terms = parts
+                .iter()
+                .map(|(_, [high, low])| Wide::sum(high[j], low[j]));
+            terms.fold(pull, |sum, term| sum + term).high
+        });
+        let gradient = gradient.collect();
+        (objective, gradient)
+    }
+}
+
+/// Adds w·r·z to `sums`, where r = zᵀ·`negated`, and returns w·r². Each pair is highs and lows.
+#[inline(always)]
+fn add_row(
+    z: &[Aligned<f64>; 2],
+    negated: &[Aligned<f64>; 2],
+    weight: f64,
+    [sum_high, sum_low]: &mut [Aligned<f64>; 2],
+) -> Wide {
+    let wide = |high, low| Wide { high, low };
+    let [z_high, z_low, c_high, c_low] =
+        [&z[0], &z[1], &negated[0], &negated[1]].map(|values| values.as_chunks::<LANES>().0);
+    let (mut high, mut low) = ([0.0; LANES], [0.0; LANES]);
+    for ((z_high, z_low), (c_high, c_low)) in z_high.iter().zip(z_low).zip(c_high.iter().zip(c_low))
+    {
+        for k in 0..LANES {
+            let sum = wide(high[k], low[k])
+                .add_product(wide(z_high[k], z_low[k]), wide(c_high[k], c_low[k]));
+            (high[k], low[k]) = (sum.high, sum.low);
+        }
+    }
+    let [a, b, c, d] = [0, 1, 2, 3].map(|k| wide(high[k], low[k]) + wide(high[k + 4], low[k + 4]));
+    let residual = (a + c) + (b + d);
+    let weighted = residual * weight.into();
+    let sums = sum_high.iter_mut().zip(sum_low.iter_mut());
+    for ((high, low), (&z_high, &z_low)) in sums.zip(z[0].iter().zip(z[1].iter())) {
+        let sum = wide(*high, *low).add_product(wide(z_high, z_low), weighted);
+        (*high, *low) = (sum.high, sum.low);
+    }
+    weighted * residual
+}
+
+/// The solution of a [`LeastSquares`] problem.
+pub struct Solution {
+    /// c.
+    pub coefficients: Vec<Wide>,
+    /// The least value of the objective.
+    pub objective: f64,
+    basis: Orthonormal,
+}
+
+impl Solution {
+    /// Moves by `step` in the orthonormal coordinates.
+    fn advance(&mut self, step: &[f64]) {
+        let mut change = vec![0.0; step.len()];
+        for (row, &share) in self.basis.rows.chunks(step.len()).zip(step) {
+            add_scaled(&mut change, share, row);
+        }
+        for (coefficient, change) in self.coefficients.iter_mut().zip(change) {
+            *coefficient += change.into();
+        }
+        self.objective = (self.objective - dot(step, step)).max(0.0);
+    }
+
+    /// The columns that are combinations of earlier ones, ascending.
+    pub fn aliased(&self) -> &[usize] {
+        &self.basis.aliased
+    }
+
+    /// The rows of the basis, each with its column, that are aliased or that are not.
+    fn rows(&self, aliased: bool) -> impl Iterator<Item = (usize, &[f64])> {
+        let rows = self.basis.rows.chunks(self.coefficients.len()).enumerate();
+        rows.filter(move |(j, _)| self.aliased().binary_search(j).is_ok() == aliased)
+    }
+
+    /// T, with a row for each column that is not aliased: TᵀT = (ZᵀWZ + Λ)⁻¹.
+    pub fn inverse_root(&self) -> Vec<f64> {
+        self.rows(false)
+            .map(|(_, row)| row)
+            .collect::<Vec<_>>()
+            .concat()
+    }
+
+    /// TZᵀWy, so that c is Tᵀ times this.
+    pub fn projections(&self) -> Vec<f64> {
+        self.rows(false)
+            .map(|(j, _)| self.basis.target[j])
+            .collect()
+    }
+
+    /// The same columns and target, ready for choosing among the columns.
+    pub fn subset(&self) -> Subset {
+        let size = self.coefficients.len();
+        // Each row of T says what its combination of the columns is, which solves for the last.
+        let mut columns: Vec<Vec<f64>> = Vec::new();
+        for (j, row) in self.basis.rows.chunks(size).enumerate() {
+            let mut column = vec![0.0; j + 1];
+            column[j] = f64::from(self.aliased().binary_search(&j).is_err());
+            for (earlier, share) in columns.iter().zip(row) {
+                add_scaled(&mut column[..earlier.len()], -share, earlier);
+            }
+            rescale(&mut column, row[j].recip());
+            columns.push(column);
+        }
+        Subset::new(columns, self.basis.target.clone(), self.objective)
+    }
+
+    /// Among all solutions, moves to the one with the least Σ (unitⱼ·cⱼ)², and T with it.
+    pub fn shorten(&mut self, units: &[f64], context: &Context) -> Result<()> {
+        let (size, count) = (units.len(), self.aliased().len());
+        if count == 0 {
+            return Ok(());
+        }
+        let in_units = |rows: &[f64]| -> Vec<f64> {
+            rows.iter()
+                .zip(units.iter().cycle())
+                .map(|(value, unit)| value * unit)
+                .collect()
+        };
+        let null: Vec<f64> = (self.rows(true))
+            .flat_map(|(j, row)| self.null_vector(j, row, units))
+            .collect();
+        let (measured, ones) = (in_units(&null), vec![1.0; size]);
+        let row = |j: usize, values: &mut [f64], _: Option<&mut [f64]>| {
+            values.fill(0.0);
+            let entries = measured[j..].iter().step_by(size);
+            values
+                .iter_mut()
+                .zip(entries)
+                .for_each(|(value, &entry)| *value = entry);
+        };
+        let inner = LeastSquares::new(count, &ones, &row)
+            .solve(context)?
+            .inverse_root();
+        let rank = inner.len() / count;
+        let null = product(
+            Factor::new(rank, count, &inner),
+            Factor::new(count, size, &null),
+        );
+        let measured = in_units(&null);
+        let subtract_from = |result: &mut [f64], rows: &[f64]| {
+            let (count, rows) = (rows.len() / size, in_units(rows));
+            let across = Factor::new(rank, size, &measured).t();
+            let shares = product(Factor::new(count, size, &rows), across);
+            let shares = Factor::new(count, rank, &shares);
+            multiply(-1.0, shares, Factor::new(rank, size, &null), 1.0, result);
+        };
+        let (mut change, rows) = (vec![0.0; size], self.basis.rows.clone());
+        let highs: Vec<f64> = self.coefficients.iter().map(|c| c.high).collect();
+        subtract_from(&mut change, &highs);
+        subtract_from(&mut self.basis.rows, &rows);
+        for (coefficient, change) in self.coefficients.iter_mut().zip(change) {
+            *coefficient += change.into();
+        }
+        Ok(())
+    }
+
+    /// The vanishing combination `row` of the aliased column `j`, with 1 as its largest entry in
+    /// `units`. Entries that are only rounding become 0, or a tiny column would magnify them.
+    fn null_vector(&self, j: usize, row: &[f64], units: &[f64]) -> Vec<f64> {
+        let length = |k: usize| row[k].abs() * self.basis.squares[k].sqrt();
+        let noise = 10.0 * NEGLIGIBLE * (0..=j).map(length).fold(0.0, f64::max);
+        let entry = |k| {
+            if k == j || length(k) > noise {
+                row[k]
+            } else {
+                0.0
+            }
+        };
+        let mut vector: Vec<f64> = (0..row.len()).map(entry).collect();
+        let sizes = vector
+            .iter()
+            .zip(units)
+            .map(|(value, unit)| (value * unit).abs());
+        let largest = sizes.fold(0.0, f64::max);
+        rescale(
+            &mut vector,
+            if largest > 0.0 { largest.recip() } else { 0.0 },
+        );
+        vector
+    }
+}

@@ -1,0 +1,311 @@
+//! Bayesian linear regression: y = b + βᵀx + noise of precision α, with the prior β ~ N(m, I/λ) and a
+//! flat prior on b.
+//!
+//! The posterior is normal, and its mean is the ridge solution at λ/α. A precision that is not given
+//! maximises the evidence, by MacKay's (1992) updates λ ← γ / ‖β − m‖² and α ← (n − γ) / RSS, where γ
+//! is the effective number of slopes.
+
+use rand::RngExt;
+use rand_distr::StandardNormal;
+use serde::{Deserialize, Serialize};
+use wideberth_estimator::{IntoSamples, Slots, generator, parameter};
+use wideberth_vectors::products::{Factor, add_scaled, product};
+
+use crate::design::{Design, Target, check_direct};
+use crate::ols::{Basis, Gaussian};
+use crate::ridge::{REACH, Spectrum};
+use crate::{
+    Context, Dense, Error, Fit, FitReport, Interval, MatrixView, Numeric, Result, Stop, Weighting,
+};
+
+/// Twice the shape, and twice the rate in the data's own units, of a vague gamma prior on each
+/// precision. It keeps them finite on exact or irrelevant data.
+const VAGUE: f64 = 2e-6;
+const METHOD: &str = "Bayesian regression";
+
+/// Bayesian linear regression.
+#[derive(Debug, Clone, PartialEq)]
+pub struct BayesianRegression {
+    prior_mean: Option<Vec<f64>>,
+    prior_precision: Option<f64>,
+    noise_precision: Option<f64>,
+    fit_intercept: bool,
+    max_iter: usize,
+    tol: f64,
+}
+
+default_is_new!(BayesianRegression);
+
+impl BayesianRegression {
+    /// Chooses both precisions by the evidence.
+    pub fn new() -> Self {
+        Self {
+            prior_mean: None,
+            prior_precision: None,
+            noise_precision: None,
+            fit_intercept: true,
+            max_iter: 10_000,
+            tol: 1e-8,
+        }
+    }
+
+    setters! {
+        /// Sets m, with a value for each column. Default: 0.
+        prior_mean: Vec<f64>,
+        /// Fixes λ.
+        prior_precision: f64,
+        /// Fixes α.
+        noise_precision: f64,
+        /// Sets whether there is an intercept. Default: true.
+        fit_intercept: bool,
+        /// Sets the most updates of the precisions. Default: 10,000.
+        max_iter: usize,
+        /// Sets the relative change of λ/α at which the updates stop. Default: 1e-8.
+        tol: f64,
+    }
+
+    fn validate(&self, columns: usize) -> Result<()> {
+        parameter::positive("prior_precision", self.prior_precision.unwrap_or(1.0))?;
+        parameter::positive("noise_precision", self.noise_precision.unwrap_or(1.0))?;
+        parameter::positive("max_iter", self.max_iter as f64)?;
+        if let Some(mean) = &self.prior_mean {
+            let length = format!("of length {columns}");
+            parameter::require(
+                "prior_mean",
+                format!("of length {}", mean.len()),
+                mean.len() == columns,
+                &length,
+            )?;
+            mean.iter()
+                .try_for_each(|&value| parameter::finite("prior_mean", value))?;
+        }
+        parameter::non_negative("tol", self.tol)
+    }
+
+    /// λ and α for the scaled target.
+    fn precisions(
+        &self,
+        basis: &Basis,
+        design: &Design<'_>,
+        y: &Target,
+        context: &Context,
+    ) -> Result<([f64; 2], Option<FitReport>)> {
+        let given = [self.prior_precision, self.noise_precision]
+            .map(|given| given.map(|p| p / y.scale / y.scale));
+        if let [Some(prior), Some(noise)] = given {
+            return Ok(([prior, noise], None));
+        }
+        let (total, n) = (
+            design.total_weight,
+            design.counts(Weighting::Auto).iter().sum::<f64>(),
+        );
+        let noise_unit = design.variance(y).max(f64::EPSILON.powi(2)) * total / n;
+        let prior_unit = noise_unit * n / total / design.typical_variance();
+        let (mut prior, mut noise) = (
+            given[0].unwrap_or(prior_unit.recip()),
+            given[1].unwrap_or(noise_unit.recip()),
+        );
+        let (mut iterations, constant) = (0, f64::from(design.intercept));
+        loop {
+            let anchor = prior / noise / total;
+            let spectrum = Spectrum::new(basis, design, y, anchor, context)?;
+            let mut ratio = 1.0;
+            while (REACH.recip()..REACH).contains(&ratio) {
+                let [mse, penalty, parameters] = spectrum.measures(ratio);
+                let (rss, length, gamma) = (
+                    total * mse,
+                    penalty / anchor,
+                    (parameters - constant).max(0.0),
+                );
+                prior = given[0].unwrap_or((gamma + VAGUE) / (length + VAGUE * prior_unit));
+                noise =
+                    given[1].unwrap_or(((n - gamma).max(0.0) + VAGUE) / (rss + VAGUE * noise_unit));
+                let before = std::mem::replace(&mut ratio, prior / noise / total / anchor);
+                iterations += 1;
+                let gap = (ratio / before).ln().abs();
+                if gap < self.tol || iterations >= self.max_iter as u64 {
+                    let stop = if gap < self.tol {
+                        Stop::Converged
+                    } else {
+                        Stop::IterationLimit
+                    };
+                    let objective = y.unscale_squares(rss + prior / noise * length);
+                    return Ok((
+                        [prior, noise],
+                        Some(FitReport {
+                            stop,
+                            iterations,
+                            objective,
+                            gap,
+                        }),
+                    ));
+                }
+            }
+            if !ratio.is_normal() {
+                return Err(out_of_range());
+            }
+        }
+    }
+}
+
+fn out_of_range() -> Error {
+    Error::Data("a precision overflows; scale the columns and the target".into())
+}
+
+impl<'a> Fit<MatrixView<'a>, f64> for BayesianRegression {
+    type Model = BayesianModel;
+
+    fn fit_with(&self, data: &Numeric<'_, 'a>, context: &Context) -> Result<BayesianModel> {
+        self.validate(data.x().columns())?;
+        // A column without data still has its prior, so every column gets a slot.
+        check_direct(data.x().columns(), METHOD)?;
+        let design = Design::with_slots(
+            data,
+            self.fit_intercept,
+            |x| Slots::all(x.columns()),
+            context,
+        )?;
+        let mut y = design.target(data)?;
+        // The prior's mean is taken out of the target, and put back into the posterior.
+        if let Some(mean) = &self.prior_mean {
+            let expected = design
+                .hyperplanes([(mean.clone(), 0.0)])?
+                .decision_values(data.x())?;
+            y = design.target(
+                &data.with_targets(
+                    data.y()
+                        .iter()
+                        .zip(&*expected.as_flat())
+                        .map(|(y, e)| y - e)
+                        .collect(),
+                )?,
+            )?;
+        }
+        let basis = Basis::new(&design, 1, METHOD)?;
+        let ([prior, noise], report) = self.precisions(&basis, &design, &y, context)?;
+        let penalties = design.penalties(prior / noise / design.total_weight, 2);
+        let mut solution = basis.solve(&design, &y, &penalties, 1e-15, context)?;
+        for (slot, mean) in self.prior_mean.iter().flatten().enumerate() {
+            solution.coefficients[0] += (mean * basis.shift[slot] * y.scale).into();
+            solution.coefficients[1 + slot] += (mean / basis.scale[slot] * y.scale).into();
+        }
+        let error = (noise * design.total_weight).sqrt().recip() / y.scale;
+        let [prior_precision, noise_precision] = [prior, noise].map(|p| p * y.scale * y.scale);
+        let posterior = Gaussian::new(basis, &solution, &y, error)?;
+        BayesianModel::try_from(Parts {
+            posterior,
+            prior_precision,
+            noise_precision,
+            report,
+        })
+        .map_err(|_| out_of_range())
+    }
+}
+
+/// A fitted [`BayesianRegression`]. It predicts the posterior mean.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Parts")]
+pub struct BayesianModel(Parts);
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Parts {
+    posterior: Gaussian,
+    prior_precision: f64,
+    noise_precision: f64,
+    report: Option<FitReport>,
+}
+
+impl Parts {
+    fn is_sound(&self) -> bool {
+        let precisions = [self.prior_precision, self.noise_precision];
+        self.posterior.is_sound()
+            && self.posterior.basis.degree == 1
+            && self.posterior.basis.columns.is_all()
+            && precisions
+                .iter()
+                .all(|&precision| precision > 0.0 && precision.is_finite())
+    }
+}
+
+loads_if_sound!(BayesianModel(Parts), "Bayesian model");
+regressor!(BayesianModel, |model, x| model.0.posterior.predict(x));
+
+impl BayesianModel {
+    /// The posterior mean of the intercept.
+    pub fn intercept(&self) -> f64 {
+        self.0.posterior.coefficients[0]
+    }
+
+    /// The posterior mean of each column's coefficient.
+    pub fn coefficients(&self) -> &[f64] {
+        &self.0.posterior.coefficients[1..]
+    }
+
+    /// The posterior standard deviation of each column's coefficient.
+    pub fn standard_errors(&self) -> &[f64] {
+        &self.0.posterior.standard_errors[1..]
+    }
+
+    /// λ, as given or chosen.
+    pub fn prior_precision(&self) -> f64 {
+        self.0.prior_precision
+    }
+
+    /// α, as given or chosen.
+    pub fn noise_precision(&self) -> f64 {
+        self.0.noise_precision
+    }
+
+    /// How the choice of the precisions went, if there was one. Its objective is that of the ridge
+    /// regression at λ/α.
+    pub fn report(&self) -> Option<FitReport> {
+        self.0.report
+    }
+
+    /// The posterior covariance of the intercept, which comes first, and the coefficients.
+    pub fn covariance(&self) -> Result<Dense<'static, f64>> {
+        let (root, size) = (self.0.posterior.plain_root(), self.0.posterior.mean.len());
+        let root = Factor::new(root.len() / size, size, &root);
+        Ok(Dense::new(size, size, product(root.t(), root))?)
+    }
+
+    /// `count` draws from the posterior, each the intercept and then the coefficients.
+    pub fn sample(&self, count: usize, seed: u64) -> Vec<Vec<f64>> {
+        let (root, mut random) = (self.0.posterior.plain_root(), generator(seed));
+        let draw = |_| {
+            let mut draw = self.0.posterior.coefficients.clone();
+            for row in root.chunks(draw.len()) {
+                add_scaled(&mut draw, random.sample(StandardNormal), row);
+            }
+            draw
+        };
+        (0..count).map(draw).collect()
+    }
+
+    /// For each row, the variance of a new observation: that of the function plus 1/α.
+    pub fn predictive_variances<'a>(
+        &self,
+        x: impl IntoSamples<MatrixView<'a>>,
+    ) -> Result<Vec<f64>> {
+        Ok(self
+            .predictive(&x.into_samples()?)?
+            .chunks(2)
+            .map(|pair| pair[1] * pair[1])
+            .collect())
+    }
+
+    /// For each row, the interval that holds a new observation with probability `level`.
+    pub fn prediction_intervals<'a>(
+        &self,
+        x: impl IntoSamples<MatrixView<'a>>,
+        level: f64,
+    ) -> Result<Vec<Interval>> {
+        Interval::from_pairs(&self.predictive(&x.into_samples()?)?, level, f64::INFINITY)
+    }
+
+    fn predictive(&self, x: &MatrixView<'_>) -> Result<Vec<f64>> {
+        self.0
+            .posterior
+            .with_errors(x, self.0.noise_precision.sqrt().recip())
+    }
+}

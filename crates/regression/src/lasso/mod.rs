@@ -1,0 +1,396 @@
+//! The lasso and the elastic net: with ρ = `l1_ratio`, minimises
+//!
+//! Σ wᵢ(yᵢ − b − βᵀxᵢ)² / (2·Σ wᵢ) + αρ‖β‖₁ + ½·α(1 − ρ)‖β‖².
+//!
+//! Coordinate descent runs on a growing working set until the duality gap, which bounds the distance
+//! from the least objective, is at most `tol` times the target's variance.
+
+mod squares;
+
+use wideberth_estimator::{Fold, Trial, parameter};
+
+use crate::alpha::{Alpha, cross_validate, geometric};
+use crate::coordinate::{Coordinate, descend, working_set};
+use crate::design::{Design, Target};
+use crate::{Context, Fit, FitReport, LinearModel, MatrixView, Numeric, Result, Stop, Validation};
+use squares::Squares;
+
+/// The elastic net.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ElasticNet {
+    alpha: Alpha,
+    l1_ratio: f64,
+    fit_intercept: bool,
+    tol: f64,
+    max_iter: usize,
+    n_alphas: usize,
+    eps: f64,
+    folds: usize,
+    seed: u64,
+}
+
+/// The lasso: an [`ElasticNet`] whose `l1_ratio` is 1.
+///
+/// ```
+/// use wideberth_regression::{Fit, Lasso};
+///
+/// let x = [[-1.0, 1.0], [-1.0, -1.0], [1.0, 1.0], [1.0, -1.0]];
+/// let model = Lasso::new().alpha(0.5).fit(&x, &[-1.75, -2.25, 2.25, 1.75])?;
+/// assert_eq!(model.coefficients(), [1.5, 0.0]);
+/// # Ok::<(), wideberth_regression::Error>(())
+/// ```
+#[derive(Debug)]
+pub enum Lasso {}
+
+impl Lasso {
+    /// The lasso with α = 1.
+    #[expect(
+        clippy::new_ret_no_self,
+        reason = "the lasso is only a setting of the elastic net"
+    )]
+    pub fn new() -> ElasticNet {
+        ElasticNet::new().l1_ratio(1.0)
+    }
+
+    /// The lasso with α chosen as by [`ElasticNet::cross_validated`].
+    pub fn cross_validated() -> ElasticNet {
+        ElasticNet::cross_validated().l1_ratio(1.0)
+    }
+}
+
+default_is_new!(ElasticNet);
+
+impl ElasticNet {
+    /// The elastic net with α = 1.
+    pub fn new() -> Self {
+        Self {
+            alpha: Alpha::Given(1.0),
+            l1_ratio: 0.5,
+            fit_intercept: true,
+            tol: 1e-6,
+            max_iter: 100_000,
+            n_alphas: 100,
+            eps: 1e-3,
+            folds: 5,
+            seed: 0,
+        }
+    }
+
+    /// Chooses the α of the [`path`](Self::path) with the least cross-validated squared error.
+    pub fn cross_validated() -> Self {
+        Self {
+            alpha: Alpha::Chosen(None),
+            ..Self::new()
+        }
+    }
+
+    /// Sets α.
+    pub fn alpha(self, alpha: f64) -> Self {
+        Self {
+            alpha: Alpha::Given(alpha),
+            ..self
+        }
+    }
+
+    /// Makes `alphas` the path, and chooses among them by cross-validation.
+    pub fn alphas(self, alphas: impl Into<Vec<f64>>) -> Self {
+        Self {
+            alpha: Alpha::Chosen(Some(alphas.into())),
+            ..self
+        }
+    }
+
+    setters! {
+        /// Sets ρ, from 0 for ridge regression to 1 for the lasso. Default: 0.5.
+        l1_ratio: f64,
+        /// Sets whether there is an intercept. Default: true.
+        fit_intercept: bool,
+        /// Sets the duality gap at which to stop, as a share of the target's variance. Default: 1e-6.
+        tol: f64,
+        /// Sets the most sweeps of the working set for each α. Default: 100,000.
+        max_iter: usize,
+        /// Sets the number of values of α in the path. Default: 100.
+        n_alphas: usize,
+        /// Sets the ratio of the path's last α to its first. Default: 0.001.
+        eps: f64,
+        /// Sets the number of folds. Default: 5.
+        folds: usize,
+        /// Sets the seed of the folds.
+        seed: u64,
+    }
+
+    /// The model at each α, from the least at which every slope is 0 downwards, or at each of
+    /// [`alphas`](Self::alphas). Each fit starts from the one before.
+    pub fn path(&self, data: &Numeric<'_, '_>, context: &Context) -> Result<Vec<LinearModel>> {
+        let alphas = self
+            .validate()?
+            .filter(|_| matches!(self.alpha, Alpha::Chosen(_)));
+        self.path_at(alphas.as_deref(), data, context)
+    }
+
+    fn validate(&self) -> Result<Option<Vec<f64>>> {
+        check_l1_ratio(self.l1_ratio)?;
+        parameter::non_negative("tol", self.tol)?;
+        parameter::positive("max_iter", self.max_iter as f64)?;
+        parameter::require(
+            "n_alphas",
+            self.n_alphas,
+            (1..=100_000).contains(&self.n_alphas),
+            "from 1 to 100,000",
+        )?;
+        parameter::fraction("eps", self.eps)?;
+        parameter::require("folds", self.folds, self.folds >= 2, "at least 2")?;
+        self.alpha.descending()
+    }
+
+    fn path_at(
+        &self,
+        alphas: Option<&[f64]>,
+        data: &Numeric<'_, '_>,
+        context: &Context,
+    ) -> Result<Vec<LinearModel>> {
+        let design = Design::new(data, self.fit_intercept, context)?;
+        let y = design.target(data)?;
+        let mut solver = Solver::new(&design, &y, alphas.map_or(self.n_alphas, <[f64]>::len))?;
+        let grid = || {
+            geometric(
+                solver.largest_alpha() / self.l1_ratio.max(1e-3),
+                self.eps,
+                self.n_alphas,
+            )
+        };
+        let alphas = alphas.map_or_else(grid, <[f64]>::to_vec);
+        let fit = |(done, &alpha): (usize, &f64)| {
+            context.report("path", done as f64 / alphas.len() as f64);
+            solver.fit(self, alpha, context)
+        };
+        alphas.iter().enumerate().map(fit).collect()
+    }
+}
+
+pub(crate) fn check_l1_ratio(l1_ratio: f64) -> Result<()> {
+    parameter::require(
+        "l1_ratio",
+        l1_ratio,
+        (0.0..=1.0).contains(&l1_ratio),
+        "from 0 to 1",
+    )
+}
+
+impl<'a> Fit<MatrixView<'a>, f64> for ElasticNet {
+    type Model = LinearModel;
+
+    fn fit_with(&self, data: &Numeric<'_, 'a>, context: &Context) -> Result<LinearModel> {
+        let mut path = self.path_at(self.validate()?.as_deref(), data, context)?;
+        let mut validation = Vec::new();
+        if let Alpha::Chosen(_) = self.alpha {
+            let alphas: Vec<f64> = path.iter().map(LinearModel::alpha).collect();
+            let path = |train: &Numeric<'_, '_>, context: &Context| {
+                self.path_at(Some(&alphas), train, context)
+            };
+            validation = cross_validate(data, self.folds, self.seed, context, &path)?;
+        }
+        let model = path.swap_remove(Validation::best(&validation));
+        Ok(LinearModel {
+            validation,
+            ..model
+        })
+    }
+
+    /// On each fold, the candidates with a given α share one solver, and go from the greatest α down.
+    fn fit_candidates(
+        candidates: &[Self],
+        data: &Numeric<'_, 'a>,
+        folds: &[Fold],
+        context: &Context,
+        visit: &(dyn Fn(Trial<LinearModel>) -> Result<()> + Sync),
+    ) -> Result<()> {
+        let shared = |(position, candidate): (usize, &Self)| match (
+            &candidate.alpha,
+            candidate.validate(),
+        ) {
+            (&Alpha::Given(alpha), Ok(_)) if candidate.fit_intercept => Some((position, alpha)),
+            _ => None,
+        };
+        let Some(mut order) = candidates
+            .iter()
+            .enumerate()
+            .map(shared)
+            .collect::<Option<Vec<_>>>()
+        else {
+            return wideberth_estimator::fit_separately(candidates, data, folds, context, visit);
+        };
+        order.sort_by(|a, b| b.1.total_cmp(&a.1));
+        context.run_parts("folds", folds.len(), |fold, context| {
+            let prepared = data.select(&folds[fold].train).and_then(|train| {
+                let design = Design::new(&train, true, context)?;
+                Ok((design.target(&train)?, design))
+            });
+            let mut solver = prepared
+                .as_ref()
+                .map_err(Clone::clone)
+                .and_then(|(y, design)| Solver::new(design, y, order.len()));
+            order.iter().try_for_each(|&(candidate, alpha)| {
+                let solver = solver.as_mut().map_err(|error| error.clone());
+                let model =
+                    solver.and_then(|solver| solver.fit(&candidates[candidate], alpha, context));
+                context.check()?;
+                visit(Trial {
+                    candidate,
+                    fold,
+                    model,
+                })
+            })
+        })?;
+        Ok(())
+    }
+}
+
+/// A problem with its latest solution.
+struct Solver<'a> {
+    design: &'a Design<'a>,
+    y: &'a Target,
+    variance: f64,
+    squares: Squares,
+    c: Vec<f64>,
+    pulls: Vec<f64>,
+}
+
+impl<'a> Solver<'a> {
+    fn new(design: &'a Design<'a>, y: &'a Target, fits: usize) -> Result<Self> {
+        let squares = Squares::new(design, y, fits)?;
+        Ok(Self {
+            design,
+            y,
+            variance: design.variance(y),
+            c: vec![0.0; design.width()],
+            pulls: squares.moments.clone(),
+            squares,
+        })
+    }
+
+    /// The least αρ at which every slope is 0.
+    fn largest_alpha(&self) -> f64 {
+        let pulls = self.squares.moments[1..].iter().zip(&self.design.scale);
+        pulls
+            .map(|(pull, scale)| pull.abs() / scale / self.y.scale)
+            .fold(f64::MIN_POSITIVE, f64::max)
+    }
+
+    fn fit(&mut self, settings: &ElasticNet, alpha: f64, context: &Context) -> Result<LinearModel> {
+        let strengths = [
+            alpha * settings.l1_ratio * self.y.scale,
+            alpha * (1.0 - settings.l1_ratio),
+        ];
+        let (mut sweeps, mut stuck) = (0, false);
+        let report = loop {
+            context.check()?;
+            let (objective, gap) = self.duality_gap(strengths);
+            let stop = match () {
+                () if gap < settings.tol => Some(Stop::Converged),
+                () if sweeps >= settings.max_iter => Some(Stop::IterationLimit),
+                () => stuck.then_some(Stop::Precision),
+            };
+            if let Some(stop) = stop {
+                break FitReport {
+                    stop,
+                    iterations: sweeps as u64,
+                    objective: self.y.unscale_squares(objective),
+                    gap,
+                };
+            }
+            let (mut set, is_complete) = working_set(self.coordinates(strengths));
+            // The gap is about proportional to the violations.
+            let reduction = if is_complete {
+                (0.3 * settings.tol / gap).clamp(0.01, 0.3)
+            } else {
+                0.3
+            };
+            let (taken, moved) = descend(
+                &mut self.squares,
+                &mut set,
+                reduction,
+                settings.max_iter - sweeps,
+                context,
+            )?;
+            set.iter()
+                .for_each(|coordinate| self.c[coordinate.index] = coordinate.value);
+            self.pulls = self.squares.pulls();
+            sweeps += taken;
+            stuck = settings.tol > 0.0 && moved <= (4.0 * f64::EPSILON).powi(2) * self.variance;
+        };
+        let fitted_mean: f64 = self
+            .c
+            .iter()
+            .zip(&self.squares.means)
+            .map(|(c, mean)| c * mean)
+            .sum();
+        let c = [self.squares.target_mean - fitted_mean]
+            .into_iter()
+            .chain(self.c[1..].iter().copied());
+        LinearModel::new(
+            self.design,
+            self.y,
+            c,
+            [alpha, settings.l1_ratio],
+            Some(report),
+        )
+    }
+
+    /// The slopes, each with its pull.
+    fn coordinates(&self, [l1, l2]: [f64; 2]) -> impl Iterator<Item = (Coordinate, f64)> {
+        self.design
+            .scale
+            .iter()
+            .zip(1..)
+            .map(move |(scale, index)| {
+                let (l1, l2) = ((l1 * scale).min(1e300), (l2 * scale * scale).min(1e300));
+                let curvature = self.squares.curvatures[index];
+                (
+                    Coordinate {
+                        index,
+                        value: self.c[index],
+                        curvature,
+                        l1,
+                        l2,
+                    },
+                    self.pulls[index],
+                )
+            })
+    }
+
+    /// The objective, and its gap to the dual's at the residuals, as a share of the target's variance.
+    ///
+    /// The residuals are tried shrunk until no pull exceeds its l1 and, given an l2, as they are.
+    fn duality_gap(&self, strengths: [f64; 2]) -> (f64, f64) {
+        let (mut mse, mut penalty, mut work, mut conjugate) = (self.variance, 0.0, 0.0, 0.0);
+        let mut shrink = 1.0_f64;
+        for (coordinate, pull) in self.coordinates(strengths) {
+            let Coordinate {
+                index,
+                value,
+                curvature,
+                l1,
+                l2,
+            } = coordinate;
+            if value != 0.0 {
+                mse -= value * (self.squares.moments[index] + pull);
+                penalty += coordinate.penalty(value);
+                work += value * pull;
+            }
+            let excess = pull.abs() - l1;
+            // An excess that is only rounding must not keep a tiny α from converging.
+            if excess > 0.0 && excess.powi(2) > 1e-28 * curvature * self.variance {
+                shrink = shrink.min(l1 / pull.abs());
+                conjugate += 0.5 * excess * excess / l2;
+            }
+        }
+        let mse = mse.max(0.0);
+        let shrunk = 0.5 * (1.0 - shrink).powi(2) * mse + penalty - shrink * work;
+        let gap = shrunk.min(penalty + conjugate - work).max(0.0);
+        (
+            0.5 * mse + penalty,
+            gap / self.variance.max(f64::MIN_POSITIVE),
+        )
+    }
+}

@@ -1,0 +1,139 @@
+//! ½·Σ wᵢ(yᵢ − zᵢᵀc)² as a function of the slopes, with the intercept always at its best.
+
+use wideberth_vectors::{products::add_scaled, slices::dot};
+
+use crate::Result;
+use crate::coordinate::{Quadratic, Tabulated};
+use crate::design::{Columns, Design, Target};
+
+/// The most columns for which the Gram matrix is formed.
+const MAX_GRAM: usize = 4096;
+
+pub(super) struct Squares {
+    /// The mean of each entry of z, or 0 without an intercept.
+    pub means: Vec<f64>,
+    pub target_mean: f64,
+    pub curvatures: Vec<f64>,
+    /// The pulls at c = 0.
+    pub moments: Vec<f64>,
+    form: Form,
+}
+
+enum Form {
+    /// For many rows: the columns' covariances.
+    Gram(Tabulated),
+    /// For many columns: the residuals times √w, without the intercept, and their weighted mean.
+    Residuals {
+        columns: Columns,
+        residuals: Vec<f64>,
+        mean: f64,
+    },
+}
+
+impl Squares {
+    /// The sum at c = 0, in the form that is faster for `fits` values of α.
+    pub fn new(design: &Design<'_>, y: &Target, fits: usize) -> Result<Self> {
+        let (rows, width) = (design.rows(), design.width());
+        // A matrix product does about this many times more in a second than a sweep.
+        let sweeps = 100 * (4 + fits.min(30));
+        if width > rows.min(MAX_GRAM) || rows * width * width / 2 > sweeps * design.stored() {
+            return Self::of_residuals(design, y);
+        }
+        let mut gram = design.gram(&design.shares, Some(&y.values));
+        let means = gram[..=width].to_vec();
+        for (row, mean) in gram.chunks_mut(width + 1).zip(&means) {
+            add_scaled(row, -mean, &means);
+        }
+        let moments = gram[width * (width + 1)..].to_vec();
+        Ok(Self {
+            target_mean: means[width],
+            means,
+            curvatures: gram
+                .iter()
+                .step_by(width + 2)
+                .take(width)
+                .copied()
+                .collect(),
+            form: Form::Gram(Tabulated {
+                matrix: gram,
+                pulls: moments.clone(),
+            }),
+            moments,
+        })
+    }
+
+    fn of_residuals(design: &Design<'_>, y: &Target) -> Result<Self> {
+        let roots = design.roots();
+        let columns = Columns::new(design, &roots)?;
+        let constant = f64::from(design.intercept);
+        let target_mean = constant * dot(&y.values, &design.shares);
+        let residuals: Vec<f64> = y
+            .values
+            .iter()
+            .zip(&roots)
+            .map(|(y, root)| (y - target_mean) * root)
+            .collect();
+        let sums = columns.map(|j| {
+            let (mut mean, mut squares, mut moment) = (0.0, 0.0, 0.0);
+            columns.for_each(j, |row, value| {
+                mean += value * roots[row];
+                squares += value * value;
+                moment += value * residuals[row];
+            });
+            (constant * mean, squares - constant * mean * mean, moment)
+        });
+        let (means, curvatures, moments) = sums.into_iter().collect();
+        Ok(Self {
+            means,
+            target_mean,
+            curvatures,
+            moments,
+            form: Form::Residuals {
+                columns,
+                residuals,
+                mean: 0.0,
+            },
+        })
+    }
+
+    pub fn pulls(&self) -> Vec<f64> {
+        match &self.form {
+            Form::Gram(gram) => gram.pulls.clone(),
+            Form::Residuals { columns, .. } => columns.map(|j| self.pull_on(j)),
+        }
+    }
+
+    #[inline]
+    fn pull_on(&self, j: usize) -> f64 {
+        match &self.form {
+            Form::Gram(gram) => gram.pulls[j],
+            Form::Residuals {
+                columns,
+                residuals,
+                mean,
+            } => columns.dot(j, residuals) - self.means[j] * mean,
+        }
+    }
+}
+
+impl Quadratic for Squares {
+    #[inline]
+    fn pull(&mut self, j: usize) -> f64 {
+        self.pull_on(j)
+    }
+
+    #[inline]
+    fn advance(&mut self, j: usize, step: f64) {
+        match &mut self.form {
+            Form::Gram(gram) => gram.advance(j, step),
+            Form::Residuals {
+                columns,
+                residuals,
+                mean,
+            } => {
+                columns.add_to(residuals, -step, j);
+                *mean -= step * self.means[j];
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+use crate::*;
+
+#[test]
+fn the_evidence_agrees_with_scikit_learn() {
+    let model = BayesianRegression::new()
+        .fit(&samples(6), fixture("y"))
+        .unwrap();
+    let found = [
+        &[model.intercept()],
+        model.coefficients(),
+        &[model.prior_precision(), model.noise_precision()],
+    ];
+    assert_close(&found.concat(), fixture("bayesian"), 1e-5);
+    assert_close(model.standard_errors(), fixture("bayesian errors"), 1e-5);
+}
+
+#[test]
+fn a_given_prior_has_the_conjugate_posterior() {
+    let prior = BayesianRegression::new()
+        .prior_mean(vec![3.0])
+        .prior_precision(4.0)
+        .noise_precision(2.0);
+    let model = prior
+        .fit(&[[9.0], [10.0], [11.0]], &[0.0, 1.0, 2.0])
+        .unwrap();
+    // The data's slope 1 and the prior's 3 both have the precision 4.
+    assert_close(
+        &[model.intercept(), model.coefficients()[0]],
+        &[-19.0, 2.0],
+        1e-14,
+    );
+    let covariance = [1.0 / 6.0 + 100.0 / 8.0, -10.0 / 8.0, -10.0 / 8.0, 1.0 / 8.0];
+    assert_close(&model.covariance().unwrap().as_flat(), &covariance, 1e-14);
+
+    // The variance is least at the mean of the data.
+    let least = 1.0 / 2.0 + 1.0 / 6.0;
+    let variances = model
+        .predictive_variances(&[[0.0], [10.0], [12.0]])
+        .unwrap();
+    assert_close(&variances, &[least + 12.5, least, least + 0.5], 1e-14);
+    let band = model.prediction_intervals(&[[10.0]], 0.95).unwrap()[0];
+    assert_close(
+        &[band.upper],
+        &[1.0 + 1.959_963_984_540 * least.sqrt()],
+        1e-9,
+    );
+
+    let draws = model.sample(20_000, 1);
+    let moment = |k: usize| {
+        let products = draws
+            .iter()
+            .map(|draw| [draw[0] + 19.0, draw[1] - 2.0])
+            .map(|d| d[k / 2] * d[k % 2]);
+        products.sum::<f64>() / 20_000.0
+    };
+    assert_within(&[0, 1, 2, 3].map(moment), &covariance, 0.04, 0.0);
+}

@@ -1,0 +1,140 @@
+use std::sync::Mutex;
+
+use wideberth_estimator::folds;
+use wideberth_testkit::data;
+use wideberth_vectors::{Row, Rows, with_rows};
+
+use crate::*;
+
+/// The mean product of each column with the residuals, which must sum to 0.
+pub fn correlations(model: &LinearModel, x: &Matrix, y: &[f64]) -> Vec<f64> {
+    let (mut sums, mut total) = (vec![0.0; x.columns()], 0.0);
+    for (row, fit) in model.predict(x).unwrap().into_iter().enumerate() {
+        let residual = (y[row] - fit) / y.len() as f64;
+        total += residual;
+        with_rows!(x, x => x.row(row).entries().for_each(|(j, x)| sums[j] += x * residual));
+    }
+    assert_close(&[total], &[0.0], 1e-9);
+    sums
+}
+
+#[test]
+fn the_lasso_agrees_with_scikit_learn() {
+    let y = fixture("y");
+    for x in [samples(6), sparse(&samples(6))] {
+        let model = Lasso::new().alpha(0.3).tol(1e-12).fit(&x, y).unwrap();
+        assert_close(&numbers(model.plane()), fixture("lasso"), 1e-9);
+        let model = fitted(&ElasticNet::new().alpha(0.3).l1_ratio(0.4), &x, y, true);
+        assert_close(&numbers(model.plane()), fixture("elastic net"), 1e-3);
+        let path = Lasso::new()
+            .n_alphas(8)
+            .tol(1e-12)
+            .path(&Data::new(&x, y).unwrap(), &Context::new());
+        let points = path
+            .unwrap()
+            .into_iter()
+            .flat_map(|model| [vec![model.alpha()], model.coefficients()].concat());
+        assert_close(&Vec::from_iter(points), fixture("lasso path"), 1e-9);
+    }
+}
+
+#[test]
+fn wide_fits_meet_the_optimality_conditions() {
+    let (x, classes) = data::sparse(150, 900, 30, 2, 1);
+    let y: Vec<f64> = classes.into_iter().map(f64::from).collect();
+    for x in [x.to_dense::<f64>().into(), x] {
+        for ratio in [0.0, 0.3, 1.0] {
+            let model = ElasticNet::new()
+                .alpha(0.002)
+                .l1_ratio(ratio)
+                .tol(1e-12)
+                .fit(&x, &y)
+                .unwrap();
+            assert!(model.report().unwrap().converged());
+            for (pull, slope) in correlations(&model, &x, &y)
+                .into_iter()
+                .zip(model.coefficients())
+            {
+                let sign = (pull - 0.002 * (1.0 - ratio) * slope) / 0.002;
+                let expected = if slope == 0.0 {
+                    sign.clamp(-ratio, ratio)
+                } else {
+                    ratio.copysign(slope)
+                };
+                assert_close(&[sign], &[expected], 1e-3);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_gap_bounds_the_distance_from_the_optimum() {
+    let (x, y) = (matrix(600, fixture("wide").to_vec()), &fixture("y")[..12]);
+    let report = |tol| {
+        Lasso::new()
+            .alpha(0.05)
+            .tol(tol)
+            .fit(&x, y)
+            .unwrap()
+            .report()
+            .unwrap()
+    };
+    let variance = 2.0
+        * Lasso::new()
+            .alpha(1e9)
+            .fit(&x, y)
+            .unwrap()
+            .report()
+            .unwrap()
+            .objective;
+    let (rough, exact) = (report(1e-2), report(1e-13));
+    assert!((0.0..=rough.gap * variance).contains(&(rough.objective - exact.objective)));
+}
+
+#[test]
+fn a_tiny_penalty_leaves_the_line_alone() {
+    let x = matrix(1, (100..120).map(f64::from));
+    let y: Vec<f64> = (100..120).map(|x| 2.0 * f64::from(x) + 1.0).collect();
+    for alpha in [1e-9, 1e-30, 0.0] {
+        let model = Lasso::new().alpha(alpha).fit(&x, &y).unwrap();
+        assert_close(&numbers(model.plane()), &[1.0, 2.0], 1e-8);
+        assert!(model.report().unwrap().converged());
+    }
+}
+
+#[test]
+fn cross_validation_matches_separate_fits() {
+    let (x, y, alphas) = (samples(6), fixture("y"), [3.0, 0.1, 0.001]);
+    let (data, folds) = (
+        Data::new(&x, y).unwrap(),
+        folds::shuffled(80, 5, 0).unwrap(),
+    );
+    let errors = Mutex::new([0.0; 3]);
+    let candidates = alphas.map(|alpha| Lasso::new().alpha(alpha));
+    ElasticNet::fit_candidates(&candidates, &data, &folds, &Context::new(), &|trial| {
+        let (fold, shared) = (&folds[trial.fold], trial.model?.predict(&x)?);
+        let alone =
+            candidates[trial.candidate].fit_with(&data.select(&fold.train)?, &Context::new())?;
+        assert_close(&shared, &alone.predict(&x)?, 1e-3);
+        let squares = fold
+            .test
+            .iter()
+            .map(|&row| (shared[row] - y[row]).powi(2) / 80.0);
+        errors.lock().unwrap()[trial.candidate] += squares.sum::<f64>();
+        Ok(())
+    })
+    .unwrap();
+    let (errors, model) = (
+        errors.into_inner().unwrap(),
+        Lasso::new().alphas(alphas).fit(&x, y).unwrap(),
+    );
+    assert_close(
+        &Vec::from_iter(model.validation().iter().map(|point| point.mse)),
+        &errors,
+        1e-5,
+    );
+    assert_eq!(
+        model.alpha(),
+        if errors[1] < errors[2] { 0.1 } else { 0.001 }
+    );
+}
