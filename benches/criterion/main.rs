@@ -3,6 +3,7 @@
 mod classifiers;
 mod cluster;
 mod pipeline;
+mod regression;
 mod svm;
 mod vectors;
 
@@ -21,5 +22,6 @@ fn main() {
     svm::measure(&mut criterion);
     classifiers::measure(&mut criterion);
     cluster::measure(&mut criterion);
+    regression::measure(&mut criterion);
     criterion.final_summary();
 }

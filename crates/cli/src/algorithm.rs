@@ -46,6 +46,11 @@ pub trait Parameters {
         Ok(())
     }
 
+    /// Whether the fit is the same in any units, so that `--scale` is passed over.
+    fn is_scale_free(&self) -> bool {
+        false
+    }
+
     fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator>;
 
     /// What `tune` tries without `--grid`. Flags that the user gave are dropped from it.

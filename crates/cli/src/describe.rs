@@ -74,10 +74,12 @@ impl LinearTerms {
 /// Adds a linear model in the data's own units: one function, or else one for each class.
 pub fn planes(model: &Model, planes: &Hyperplanes, report: &mut Report) {
     let (weights, intercepts) = (planes.coefficients(), planes.intercepts());
-    if !planes.columns().is_all() || weights.len() * planes.columns().width > MAX_COEFFICIENTS {
+    if weights.len() * planes.columns().width > MAX_COEFFICIENTS {
         return;
     }
-    let terms = |(weights, &bias): (&Vec<f64>, &f64)| LinearTerms::new(model, weights, bias);
+    let terms = |(weights, &bias): (&Vec<f64>, &f64)| {
+        LinearTerms::new(model, &planes.columns().spread(weights), bias)
+    };
     let all = match (weights, intercepts) {
         // Only the difference of two classes' planes matters.
         ([earlier, later], [a, b]) => {

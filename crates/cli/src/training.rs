@@ -145,6 +145,7 @@ impl<'a> Training<'a> {
     pub fn setup(&self, parameters: &dyn Parameters) -> Setup<'_> {
         let is_table = matches!(self.data.x, Features::Table(_));
         let scale = match self.flags.scale {
+            _ if parameters.is_scale_free() => Scale::None,
             Some(Scaling::Standard) => Scale::Standard,
             Some(Scaling::Minmax) => Scale::MinMax(MinMax::default()),
             None if is_table && parameters.is_scaled() => Scale::Standard,

@@ -40,9 +40,11 @@ pub use wideberth_metrics as metrics;
 pub use wideberth_neighbors as neighbors;
 #[cfg(feature = "neural")]
 pub use wideberth_neural as neural;
-#[cfg(feature = "neural")]
+#[cfg(any(feature = "neural", feature = "regression"))]
 pub use wideberth_optim as optim;
 pub use wideberth_pipeline as pipeline;
+#[cfg(feature = "regression")]
+pub use wideberth_regression as regression;
 #[cfg(feature = "svm")]
 pub use wideberth_smo as smo;
 #[cfg(feature = "ssvm")]

@@ -22,6 +22,11 @@ pub use crate::pipeline::{
     CrossValidation, Encode, GridSearch, Impute, MinMax, Normalize,
     Polynomial as PolynomialFeatures, RandomSearch, Scale, Standardize, Step, grid, log_space,
 };
+#[cfg(feature = "regression")]
+pub use crate::regression::{
+    BayesianRegression, ElasticNet, Lasso, Line, Loess, Logistic, Mars, Ols, Ridge, SgdRegressor,
+    Stepwise,
+};
 #[cfg(feature = "ssvm")]
 pub use crate::ssvm::{MulticlassSvm, SequenceSvm, StructuralSvm, Template};
 #[cfg(feature = "svm")]

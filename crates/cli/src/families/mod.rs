@@ -4,6 +4,7 @@ mod classify;
 mod cluster;
 mod linear_svm;
 mod neural;
+mod regression;
 mod ssvm;
 mod svm;
 mod tree;
@@ -20,6 +21,7 @@ pub const FAMILIES: &[Family] = &[
     neural::FAMILY,
     cluster::FAMILY,
     ssvm::FAMILY,
+    regression::FAMILY,
 ];
 
 pub fn algorithms() -> impl Iterator<Item = &'static Algorithm> {

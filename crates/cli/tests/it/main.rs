@@ -7,6 +7,7 @@ mod failures;
 mod libsvm;
 mod plots;
 mod program;
+mod regression;
 mod ssvm;
 mod svm;
 mod workflow;

@@ -5,9 +5,9 @@ use wideberth_estimator::{
     ClassCount, ClassFunction, Classifier, FittedPlanes, Hyperplanes, Scores, scores,
 };
 
-use crate::{FitReport, MatrixView, MultiClass, Result, Samples};
+use crate::{Logistic, MatrixView, MultiClass, Result, Samples};
 
-/// A fitted [`Logistic`](crate::Logistic), with the methods of its [`LogisticFunction`].
+/// A fitted [`Logistic`], with the methods of its [`LogisticFunction`].
 pub type LogisticModel<L> = Classifier<L, LogisticFunction>;
 
 /// The planes of a logistic regression, whose methods it offers too. Two classes have one plane, the
@@ -16,18 +16,13 @@ pub type LogisticModel<L> = Classifier<L, LogisticFunction>;
 /// The report's objective is the weighted mean loss plus the penalty over C·Σ wᵢ.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct LogisticFunction {
-    pub(super) fit: FittedPlanes,
+    pub(super) fit: FittedPlanes<Logistic>,
     pub(super) multi_class: MultiClass,
     pub(super) standard_errors: Option<Hyperplanes>,
     pub(super) history: Vec<f64>,
 }
 
 impl LogisticFunction {
-    /// How the fit went.
-    pub fn report(&self) -> FitReport {
-        *self.fit.report()
-    }
-
     /// The standard error of each intercept and coefficient. There are none with a penalty, with
     /// separable classes, or past 4,096 coefficients. An aliased column has the coefficient 0 and the
     /// error 0.
@@ -42,9 +37,9 @@ impl LogisticFunction {
 }
 
 impl std::ops::Deref for LogisticFunction {
-    type Target = FittedPlanes;
+    type Target = FittedPlanes<Logistic>;
 
-    fn deref(&self) -> &FittedPlanes {
+    fn deref(&self) -> &Self::Target {
         &self.fit
     }
 }

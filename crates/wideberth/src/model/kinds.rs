@@ -112,4 +112,11 @@ kinds! {
     "ssvm" MulticlassSsvm(ssvm::MatrixModel<Class>) as Classifier, report;
     "ssvm" TemplateTagger(ssvm::TemplateTagger<Class>) as Tagger, report;
     "ssvm" AttributeTagger(ssvm::AttributeTagger<Class>) as Tagger, report;
+    "regression" Ols(regression::OlsModel) as Regressor;
+    "regression" Linear(regression::LinearModel) as Regressor, report;
+    "regression" Bayesian(regression::BayesianModel) as Regressor, report;
+    "regression" Stepwise(regression::StepwiseModel) as Regressor;
+    "regression" Mars(regression::MarsModel) as Regressor;
+    "regression" Loess(regression::LoessModel) as Regressor;
+    "regression" Logistic(regression::LogisticModel<Class>) as Classifier, report;
 }

@@ -181,4 +181,11 @@ samples! {
     "ssvm" multiclass_ssvm: classify(MulticlassSvm::default());
     "ssvm" template_tagger: tag(Format::Conll);
     "ssvm" attribute_tagger: tag(Format::Crfsuite);
+    "regression" ols: regress(Ols::new());
+    "regression" linear: regress(Lasso::cross_validated().n_alphas(4));
+    "regression" bayesian: regress(BayesianRegression::new());
+    "regression" stepwise: regress(Stepwise::new());
+    "regression" mars: regress(Mars::new().degree(2).end_span(2));
+    "regression" loess: regress(Loess::new().degree(0).robust_iterations(1));
+    "regression" logistic: classify(Logistic::new());
 }
