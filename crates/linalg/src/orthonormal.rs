@@ -125,6 +125,11 @@ fn gram_of(problem: &LeastSquares<'_>, replaced: &Replaced, context: &Context) -
     } else {
         problem.penalties.len()
     };
+    // Equal weights then cost nothing.
+    let unit = problem
+        .weights
+        .iter()
+        .fold(f64::MIN_POSITIVE, |most, weight| weight.max(most));
     let mut matrix = gram(rows + penalty_rows, width, &|row, z: &mut [f64]| {
         let weight = match row.checked_sub(rows) {
             None => {
@@ -140,9 +145,12 @@ fn gram_of(problem: &LeastSquares<'_>, replaced: &Replaced, context: &Context) -
         for (j, value) in inherited(replaced, |c| dot(c, &z[..c.len()])) {
             z[j] = value;
         }
-        rescale(z, weight.sqrt());
+        if weight != unit {
+            rescale(z, (weight / unit).sqrt());
+        }
     });
     context.check()?;
+    rescale(&mut matrix, unit);
     let diagonal = matrix.iter_mut().step_by(width + 1);
     for (entry, penalty) in diagonal.zip(&problem.penalties[penalty_rows..]) {
         *entry += penalty;

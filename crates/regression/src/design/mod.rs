@@ -14,7 +14,7 @@ use wideberth_estimator::rescaled::{Rescaled, is_nearly_dense, rescale_row};
 use wideberth_estimator::{Hyperplanes, Slots};
 use wideberth_linalg::Wide;
 use wideberth_vectors::products::{gram, rescale};
-use wideberth_vectors::{Row, Rows, slices::dot, with_rows};
+use wideberth_vectors::{Float, Row, Rows, slices::dot, with_rows};
 
 pub(crate) use columns::Columns;
 pub(crate) use pass::Passes;
@@ -176,8 +176,8 @@ impl<'a> Design<'a> {
     }
 
     /// Writes z.
-    pub fn write(&self, row: usize, z: &mut [f64]) {
-        z[0] = f64::from(self.intercept);
+    pub fn write<T: Float>(&self, row: usize, z: &mut [T]) {
+        z[0] = T::from(self.intercept);
         rescale_row(&self.x, row, &self.shift, &self.scale, &mut z[1..]);
     }
 
@@ -208,18 +208,18 @@ impl<'a> Design<'a> {
         Ok(columns)
     }
 
-    /// Σ weightsᵢ·zᵢzᵢᵀ, where `y`, if given, extends z.
-    pub fn gram(&self, weights: &[f64], y: Option<&[f64]>) -> Vec<f64> {
+    /// Σ weightsᵢ·zᵢzᵢᵀ, with products taken in `T`. If given, `y` extends z.
+    pub fn gram<T: Float>(&self, weights: &[f64], y: Option<&[f64]>) -> Vec<f64> {
         let width = self.width();
         gram(
             self.rows(),
             width + usize::from(y.is_some()),
-            &|row, z: &mut [f64]| {
+            &|row, z: &mut [T]| {
                 self.write(row, &mut z[..width]);
                 if let Some(y) = y {
-                    z[width] = y[row];
+                    z[width] = T::from_f64(y[row]);
                 }
-                rescale(z, weights[row].sqrt());
+                rescale(z, T::from_f64(weights[row].sqrt()));
             },
         )
     }

@@ -43,6 +43,11 @@ impl<'a> Passes<'a> {
         })
     }
 
+    /// The rows of Z without the constant, if it is sparse.
+    pub fn sparse_rows(&self) -> Option<&Csr<'static, f64>> {
+        self.sparse.as_ref().map(|(rows, _)| rows)
+    }
+
     /// The columns of Z, if it is sparse.
     pub fn sparse_columns(&self) -> Option<&Columns> {
         self.sparse.as_ref().map(|(_, columns)| columns)
@@ -174,8 +179,9 @@ impl<'a> Passes<'a> {
         sum
     }
 
+    /// Writes the scores of a sparse row.
     #[inline]
-    fn score(&self, row: SparseRow<'_, f64>, c: &[f64], scores: &mut [f64]) {
+    pub fn score(&self, row: SparseRow<'_, f64>, c: &[f64], scores: &mut [f64]) {
         combine(row, &c[scores.len()..], scores);
         scores
             .iter_mut()

@@ -4,7 +4,7 @@
 //! matrix product would also spend more time on packing Z than on so few outputs.
 
 use rayon::prelude::*;
-use wideberth_estimator::rescaled::rescale_row;
+
 use wideberth_vectors::products::{gram, rescale};
 use wideberth_vectors::simd::{Aligned, Lanes, Simd, load, prelude::*, splat, store};
 use wideberth_vectors::vectorized;
@@ -33,16 +33,7 @@ impl Rough {
         z.par_chunks_mut(stride)
             .take(rows)
             .enumerate()
-            .for_each(|(row, z)| {
-                z[0] = f32::from(design.intercept);
-                rescale_row(
-                    &design.x,
-                    row,
-                    &design.shift,
-                    &design.scale,
-                    &mut z[1..width],
-                );
-            });
+            .for_each(|(row, z)| design.write(row, &mut z[..width]));
         Self {
             rows,
             width,

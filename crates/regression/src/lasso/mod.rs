@@ -10,7 +10,7 @@ mod squares;
 use wideberth_estimator::{Fold, Trial, parameter};
 
 use crate::alpha::{Alpha, cross_validate, geometric};
-use crate::coordinate::{Coordinate, descend, working_set};
+use crate::coordinate::{Coordinate, Quadratic, descend, working_set};
 use crate::design::{Design, Target};
 use crate::{Context, Fit, FitReport, LinearModel, MatrixView, Numeric, Result, Stop, Validation};
 use squares::Squares;
@@ -151,7 +151,12 @@ impl ElasticNet {
     ) -> Result<Vec<LinearModel>> {
         let design = Design::new(data, self.fit_intercept, context)?;
         let y = design.target(data)?;
-        let mut solver = Solver::new(&design, &y, alphas.map_or(self.n_alphas, <[f64]>::len))?;
+        let mut solver = Solver::new(
+            &design,
+            &y,
+            alphas.map_or(self.n_alphas, <[f64]>::len),
+            self.tol,
+        )?;
         let grid = || {
             geometric(
                 solver.largest_alpha() / self.l1_ratio.max(1e-3),
@@ -212,12 +217,12 @@ impl<'a> Fit<MatrixView<'a>, f64> for ElasticNet {
             (&Alpha::Given(alpha), Ok(_)) if candidate.fit_intercept => Some((position, alpha)),
             _ => None,
         };
-        let Some(mut order) = candidates
+        let order = candidates
             .iter()
             .enumerate()
             .map(shared)
-            .collect::<Option<Vec<_>>>()
-        else {
+            .collect::<Option<Vec<_>>>();
+        let Some(mut order) = order.filter(|order| !order.is_empty()) else {
             return wideberth_estimator::fit_separately(candidates, data, folds, context, visit);
         };
         order.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -229,7 +234,7 @@ impl<'a> Fit<MatrixView<'a>, f64> for ElasticNet {
             let mut solver = prepared
                 .as_ref()
                 .map_err(Clone::clone)
-                .and_then(|(y, design)| Solver::new(design, y, order.len()));
+                .and_then(|(y, design)| Solver::new(design, y, order.len(), candidates[0].tol));
             order.iter().try_for_each(|&(candidate, alpha)| {
                 let solver = solver.as_mut().map_err(|error| error.clone());
                 let model =
@@ -257,8 +262,8 @@ struct Solver<'a> {
 }
 
 impl<'a> Solver<'a> {
-    fn new(design: &'a Design<'a>, y: &'a Target, fits: usize) -> Result<Self> {
-        let squares = Squares::new(design, y, fits)?;
+    fn new(design: &'a Design<'a>, y: &'a Target, fits: usize, tol: f64) -> Result<Self> {
+        let squares = Squares::new(design, y, fits, tol)?;
         Ok(Self {
             design,
             y,
@@ -285,7 +290,11 @@ impl<'a> Solver<'a> {
         let (mut sweeps, mut stuck) = (0, false);
         let report = loop {
             context.check()?;
+            if self.doubt() > 0.5 * settings.tol {
+                self.sharpen()?;
+            }
             let (objective, gap) = self.duality_gap(strengths);
+            let gap = gap + self.doubt();
             let stop = match () {
                 () if gap < settings.tol => Some(Stop::Converged),
                 () if sweeps >= settings.max_iter => Some(Stop::IterationLimit),
@@ -335,6 +344,33 @@ impl<'a> Solver<'a> {
             [alpha, settings.l1_ratio],
             Some(report),
         )
+    }
+
+    /// How much of the relative gap the rounding of the Gram matrix may hide.
+    fn doubt(&self) -> f64 {
+        if self.squares.error == 0.0 {
+            return 0.0;
+        }
+        let terms = self
+            .c
+            .iter()
+            .zip(&self.squares.curvatures)
+            .filter(|(c, _)| **c != 0.0);
+        let spread: f64 = terms
+            .map(|(c, curvature)| c.abs() * (curvature / self.variance).sqrt())
+            .sum();
+        self.squares.error * (1.0 + spread).powi(2)
+    }
+
+    /// Goes on from the same solution in double precision.
+    fn sharpen(&mut self) -> Result<()> {
+        self.squares = Squares::new(self.design, self.y, usize::MAX, 0.0)?;
+        self.c
+            .iter()
+            .enumerate()
+            .for_each(|(j, &c)| self.squares.advance(j, c));
+        self.pulls = self.squares.pulls();
+        Ok(())
     }
 
     /// The slopes, each with its pull.

@@ -8,6 +8,7 @@ use crate::design::{Columns, Design, Target};
 
 /// The most columns for which the Gram matrix is formed.
 const MAX_GRAM: usize = 4096;
+const ROUGH_ERROR: f64 = 2e-7;
 
 pub(super) struct Squares {
     /// The mean of each entry of z, or 0 without an intercept.
@@ -16,6 +17,8 @@ pub(super) struct Squares {
     pub curvatures: Vec<f64>,
     /// The pulls at c = 0.
     pub moments: Vec<f64>,
+    /// How far a covariance may be off, as a share of the two standard deviations' product.
+    pub error: f64,
     form: Form,
 }
 
@@ -31,21 +34,31 @@ enum Form {
 }
 
 impl Squares {
-    /// The sum at c = 0, in the form that is faster for `fits` values of α.
-    pub fn new(design: &Design<'_>, y: &Target, fits: usize) -> Result<Self> {
+    /// The sum at c = 0, in the form that is faster for `fits` values of α. A loose `tol`
+    /// lets a large Gram matrix be formed in single precision.
+    pub fn new(design: &Design<'_>, y: &Target, fits: usize, tol: f64) -> Result<Self> {
         let (rows, width) = (design.rows(), design.width());
         // A matrix product does about this many times more in a second than a sweep.
         let sweeps = 100 * (4 + fits.min(30));
         if width > rows.min(MAX_GRAM) || rows * width * width / 2 > sweeps * design.stored() {
             return Self::of_residuals(design, y);
         }
-        let mut gram = design.gram(&design.shares, Some(&y.values));
+        let is_rough = tol >= 50.0 * ROUGH_ERROR
+            && rows * width * width >= 1 << 24
+            && design.scale.iter().all(|&scale| scale < 1e100);
+        let products = if is_rough {
+            Design::gram::<f32>
+        } else {
+            Design::gram::<f64>
+        };
+        let mut gram = products(design, &design.shares, Some(&y.values));
         let means = gram[..=width].to_vec();
         for (row, mean) in gram.chunks_mut(width + 1).zip(&means) {
             add_scaled(row, -mean, &means);
         }
         let moments = gram[width * (width + 1)..].to_vec();
         Ok(Self {
+            error: if is_rough { ROUGH_ERROR } else { 0.0 },
             target_mean: means[width],
             means,
             curvatures: gram
@@ -84,6 +97,7 @@ impl Squares {
         });
         let (means, curvatures, moments) = sums.into_iter().collect();
         Ok(Self {
+            error: 0.0,
             means,
             target_mean,
             curvatures,

@@ -5,6 +5,7 @@
 //! Two classes have one function, the log-odds of the second. More have one each, joined by a softmax
 //! or fitted one against the rest. Solvers see the objective divided by C·Σ wᵢ.
 
+mod dual;
 mod inference;
 mod model;
 mod newton;

@@ -9,7 +9,7 @@ use wideberth_optim::Minimum;
 use wideberth_vectors::products::{Factor, add_scaled, multiply, product, rescale};
 
 use super::problem::{Problem, State};
-use super::proximal;
+use super::{dual, proximal};
 use crate::design::{Columns, Rough};
 use crate::ridge::diagonal_inverse;
 use crate::{Context, FitReport, Result, Stop};
@@ -44,12 +44,25 @@ pub(super) fn minimize(
     } else {
         tol.min(DECISIVE)
     };
-    let (mut state, floor) = (problem.state(start), tol.clamp(f64::EPSILON, 0.5));
+    let floor = tol.clamp(f64::EPSILON, 0.5);
     let mut smooth = problem
         .l1
         .iter()
         .all(|&l1| l1 == 0.0)
         .then(|| Smooth::new(problem));
+    let is_wide = smooth
+        .as_ref()
+        .is_some_and(|smooth| smooth.price > smooth.spent);
+    let ahead = is_wide
+        .then(|| dual::head_start(problem, &start, floor, context))
+        .transpose()?
+        .flatten();
+    // The head start has no guarantee, so it must at least beat equal odds.
+    let guess = (problem.outputs.max(2) as f64).ln();
+    let ahead = ahead
+        .map(|c| problem.state(c))
+        .filter(|state| state.value < guess);
+    let mut state = ahead.unwrap_or_else(|| problem.state(start));
     let (mut history, mut gap) = (vec![state.value], 1.0_f64);
     let stop = loop {
         context.check()?;
@@ -182,7 +195,7 @@ impl<'a> Smooth<'a> {
         if self.spent >= self.price {
             let mut hessian = match &self.rough {
                 Some(rough) => rough.gram(&curvatures),
-                None => passes.design.gram(&curvatures, None),
+                None => passes.design.gram::<f64>(&curvatures, None),
             };
             hessian
                 .iter_mut()

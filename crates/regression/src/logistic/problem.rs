@@ -195,7 +195,7 @@ impl Problem<'_> {
                 .iter()
                 .step_by(self.outputs)
                 .zip(&design.shares);
-            let block = design.gram(
+            let block = design.gram::<f64>(
                 &rows
                     .map(|(p, share)| share * p * (1.0 - p))
                     .collect::<Vec<_>>(),

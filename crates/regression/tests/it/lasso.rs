@@ -138,3 +138,21 @@ fn cross_validation_matches_separate_fits() {
         if errors[1] < errors[2] { 0.1 } else { 0.001 }
     );
 }
+
+#[test]
+fn a_gram_matrix_in_single_precision_keeps_the_tolerance() {
+    // Nearly equal columns need large opposite slopes, which single precision cannot bear.
+    let (x, y) = data::regression(3000, 80, 0.1, 1);
+    let twins = changed(&x, |x| [&[x[1] + 0.01 * x[0]], &x[1..]].concat());
+    for x in [x, twins] {
+        let [loose, tight] =
+            [1e-5, 1e-10].map(|tol| Lasso::new().alpha(1e-4).tol(tol).fit(&x, &y).unwrap());
+        assert_close(
+            &loose.predict(&x).unwrap(),
+            &tight.predict(&x).unwrap(),
+            1e-3,
+        );
+        let [loose, tight] = [loose, tight].map(|model| model.report().unwrap());
+        assert!(loose.converged() && (loose.objective - tight.objective).abs() < 1e-5);
+    }
+}

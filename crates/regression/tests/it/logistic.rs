@@ -76,7 +76,7 @@ fn every_optimizer_finds_the_same_model() {
 }
 
 #[test]
-fn each_wide_fit_agrees_with_the_optimality_conditions() {
+fn wide_fits_meet_the_optimality_conditions() {
     let sets = [
         (data::sparse(300, 5000, 40, 7, 1), 2.0),
         (data::blobs(300, 250, 5, 8.0, 1), 0.02),
@@ -162,4 +162,13 @@ fn a_class_without_weight_is_absent() {
             .to_string()
             .contains("two classes")
     );
+}
+
+#[test]
+fn a_search_steered_in_single_precision_agrees_with_one_in_double() {
+    let (x, y) = data::blobs(1301, 51, 3, 6.0, 1);
+    let [rough, exact] =
+        [x.clone(), sparse(&x)].map(|x| Logistic::new().c(0.01).tol(1e-12).fit(&x, &y).unwrap());
+    assert_close(&numbers(&rough), &numbers(&exact), 1e-7);
+    assert!(rough.report().iterations <= exact.report().iterations + 1);
 }
