@@ -12,6 +12,7 @@ import datasets
 import fastcluster
 import numpy as np
 import pandas as pd
+import polars
 import skfuzzy
 import sklearn.cluster
 import sklearn.mixture
@@ -65,8 +66,6 @@ def rows(data: str) -> Any:
 
 def file(data: str) -> Path:
     def write(path: Path) -> None:
-        import polars
-
         polars.DataFrame(rows(data), orient="row").write_csv(path)
 
     return datasets.prepared(f"cluster {data}.csv", lambda path: isolated(lambda: write(path)))
@@ -208,7 +207,7 @@ def finds_all(data: str, seed: int) -> bool:
 
 def peak_megabytes(algorithm: str, data: str, flags: str) -> float:
     command = [PROGRAMS / "wideberth", "train", algorithm, file(data), "--quiet", *flags.split()]
-    run = subprocess.run(["time", "-f", "%M", *command], capture_output=True, check=True)
+    run = subprocess.run(["time", "-f", "%M", *map(str, command)], capture_output=True, check=True)
     return int(run.stderr.split()[-1]) / 1024
 
 

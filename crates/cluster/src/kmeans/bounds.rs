@@ -6,7 +6,7 @@
 //! outwards, so the labels are those that measuring everything would give.
 
 use rayon::prelude::*;
-use wideberth_vectors::{pages, vectorized};
+use wideberth_vectors::{Row, Rows, pages, vectorized, with_rows};
 
 use super::nearest::{self, DOWN, UP, bracket};
 use super::space::{Space, Targets};
@@ -216,7 +216,7 @@ impl Part<'_> {
         shifts: &[f32],
         moves: &mut Vec<Move>,
     ) -> Vec<usize> {
-        let (k, few) = (shifts.len(), 2 + shifts.len() / 8);
+        let (k, few) = (shifts.len(), 2 + shifts.len() / 12);
         let (mut doubtful, mut contested) = (Vec::new(), Vec::new());
         for (at, lowers) in self.lowers.chunks_exact_mut(k).enumerate() {
             let (label, upper) = (self.labels[at] as usize, &mut self.uppers[at]);
@@ -224,13 +224,16 @@ impl Part<'_> {
             match vectorized!(_ => loosen(lowers, shifts, *upper)) {
                 0 => {}
                 rivals if rivals > 2 * few => doubtful.push(self.first + at),
-                _ => contested.push((label, at)),
+                _ => contested.push(at),
             }
         }
-        // The rows of one cluster have the same rivals, which then stay in cache.
-        contested.sort_unstable();
         let mut rivals = vec![0; k];
-        for (own, at) in contested {
+        for (position, &at) in contested.iter().enumerate() {
+            // Waiting for a row takes longer than measuring it, and no processor foresees the gaps.
+            if let Some(next) = contested.get(position + 1) {
+                with_rows!(space.x, x => pages::prefetch(x.row(self.first + next).values()));
+            }
+            let own = self.labels[at] as usize;
             let (row, lowers) = (self.first + at, &mut self.lowers[at * k..][..k]);
             let mut best = (space.exact(row, targets, own), own);
             let (own_lower, mut upper) = bracket(space, best.0);
