@@ -8,14 +8,16 @@ use std::array;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
     ClassCount, ClassFunction, Classifier, Context, Data, Error, Fit, Label, Result, Scores, Slots,
-    parameter, scores,
+    columns::spread_each, parameter, scores,
 };
-use wideberth_vectors::{MatrixView, Row, Rows, vectorized, with_rows};
+use wideberth_vectors::{Float, MatrixView, Row, Rows, vectorized, with_rows};
 
 use crate::moments::{Coded, Moments, are_priors, priors};
 
 /// The number of classes that share one pass over a row.
 const LANES: usize = 8;
+/// The number of rows that share one pass over the distributions.
+const ROWS_IN_STEP: usize = 4;
 /// Where a zero's term is larger than this, subtracting it again would cost too many digits.
 const FAR: f64 = 1e4;
 
@@ -222,10 +224,12 @@ impl Group {
     }
 
     #[inline(always)]
-    fn dense_terms(&self, row: impl Row) -> Lanes {
-        let mut sums = [0.0; LANES];
-        for (column, (_, value)) in self.columns.iter().zip(row.entries()) {
-            sums = column.add(sums, 1.0, value);
+    fn dense_terms<const R: usize>(&self, rows: [&[impl Float]; R]) -> [Lanes; R] {
+        let mut sums = [[0.0; LANES]; R];
+        for (slot, column) in self.columns.iter().enumerate() {
+            for r in 0..R {
+                sums[r] = column.add(sums[r], 1.0, rows[r][slot].to_f64());
+            }
         }
         sums
     }
@@ -269,23 +273,34 @@ impl Normals {
 
     #[inline(always)]
     fn score_rows(&self, x: &impl Rows, first: usize, scores: &mut [f64]) {
-        let (columns, mut scratch) = (self.columns().len(), Vec::new());
-        for (row, scores) in (first..).zip(scores.chunks_exact_mut(self.class_count())) {
-            let row = x.row(row);
-            let is_full = 4 * row.values().len() >= columns;
-            let values = if is_full {
-                row.spread(columns, &mut scratch)
-            } else {
-                &[]
-            };
-            for (scores, group) in scores.chunks_mut(LANES).zip(&self.groups) {
-                let terms = if is_full {
-                    group.dense_terms(values)
-                } else {
-                    group.sparse_terms(row)
+        let (columns, count) = (self.columns().len(), self.class_count());
+        let mut scratch = [const { Vec::new() }; ROWS_IN_STEP];
+        for (first, scores) in (first..)
+            .step_by(ROWS_IN_STEP)
+            .zip(scores.chunks_mut(ROWS_IN_STEP * count))
+        {
+            let last = first + scores.len() / count - 1;
+            let rows = array::from_fn(|r| x.row(last.min(first + r)));
+            let is_full = rows.map(|row| 4 * row.values().len() >= columns);
+            let values = is_full
+                .contains(&true)
+                .then(|| spread_each(&rows, columns, &mut scratch));
+            for (start, group) in (0..).step_by(LANES).zip(&self.groups) {
+                let full_terms = match values {
+                    Some(values) => group.dense_terms(values),
+                    None => Default::default(),
                 };
-                for ((score, constant), term) in scores.iter_mut().zip(group.constants).zip(terms) {
-                    *score = constant - term;
+                for (r, scores) in scores.chunks_exact_mut(count).enumerate() {
+                    let terms = if is_full[r] {
+                        full_terms[r]
+                    } else {
+                        group.sparse_terms(rows[r])
+                    };
+                    for ((score, constant), term) in
+                        scores[start..].iter_mut().zip(group.constants).zip(terms)
+                    {
+                        *score = constant - term;
+                    }
                 }
             }
         }

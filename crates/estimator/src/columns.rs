@@ -10,6 +10,9 @@ use crate::{Samples, Slots, rescaled::is_nearly_dense};
 /// The number of values that is worth handing to another thread.
 const VALUES_PER_TASK: usize = 1 << 16;
 
+/// The number of rows that are read together, so that none waits for the memory of another.
+const ROWS_IN_STEP: usize = 4;
+
 /// What a NaN does to the mean of its column.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Nan {
@@ -202,13 +205,15 @@ impl<'x> Columns<'x> {
         let reduce_dense = |rows| {
             // One array for each of the `K` numbers lets the loop run on vectors.
             let mut states = empty.map(|start| vec![start; slots]);
-            with_rows!(x, x => {
-                let mut spread = Vec::new();
-                vectorized!(_ => for (row, weight) in self.present(rows) {
-                    let row = x.row(row);
-                    update_row(&mut states, constants, row.spread(slots, &mut spread), weight / self.total_weight, update);
-                })
-            });
+            let shares = self
+                .present(rows)
+                .map(|(row, weight)| (row, weight / self.total_weight));
+            let shares = Vec::from_iter(shares);
+            let (groups, rest) = shares.as_chunks::<ROWS_IN_STEP>();
+            with_rows!(x, x => vectorized!(_ => {
+                update_rows(&mut states, constants, x, groups, update);
+                update_rows(&mut states, constants, x, rest.as_chunks::<1>().0, update);
+            }));
             (0..slots)
                 .map(|slot| array::from_fn(|k| states[k][slot]))
                 .collect()
@@ -292,26 +297,45 @@ impl<'x> Columns<'x> {
     }
 }
 
+/// Folds each group of `R` rows of `x`, given with their shares of the weight, into `states`.
 #[inline(always)]
-fn update_row<const K: usize, const C: usize>(
+fn update_rows<const K: usize, const C: usize, const R: usize>(
     states: &mut [Vec<f64>; K],
     constants: [&[f64]; C],
-    values: &[impl Float],
-    weight: f64,
+    x: &impl Rows,
+    groups: &[[(usize, f64); R]],
     update: impl Fn([f64; K], [f64; C], f64, f64) -> [f64; K],
 ) {
-    let states = states.each_mut().map(|state| &mut state[..values.len()]);
-    let constants = constants.map(|constants| &constants[..values.len()]);
-    for slot in 0..values.len() {
-        let before = array::from_fn(|k| states[k][slot]);
-        let after = update(
-            before,
-            array::from_fn(|c| constants[c][slot]),
-            values[slot].to_f64(),
-            weight,
-        );
-        (0..K).for_each(|k| states[k][slot] = after[k]);
+    let slots = states[0].len();
+    let states = states.each_mut().map(|state| &mut state[..slots]);
+    let constants = constants.map(|constants| &constants[..slots]);
+    let mut scratch = [const { Vec::new() }; R];
+    for &group in groups {
+        let rows = group.map(|(row, _)| x.row(row));
+        let values = spread_each(&rows, slots, &mut scratch);
+        for slot in 0..slots {
+            let mut state = array::from_fn(|k| states[k][slot]);
+            let constants = array::from_fn(|c| constants[c][slot]);
+            for r in 0..R {
+                state = update(state, constants, values[r][slot].to_f64(), group[r].1);
+            }
+            (0..K).for_each(|k| states[k][slot] = state[k]);
+        }
     }
+}
+
+/// [`Row::spread`] for each of `rows`.
+#[inline(always)]
+pub fn spread_each<'s, X: Row, const R: usize>(
+    rows: &'s [X; R],
+    columns: usize,
+    scratch: &'s mut [Vec<X::Value>; R],
+) -> [&'s [X::Value]; R] {
+    let mut values = [&[][..]; R];
+    for ((values, row), scratch) in values.iter_mut().zip(rows).zip(scratch) {
+        *values = &row.spread(columns, scratch)[..columns];
+    }
+    values
 }
 
 #[inline(always)]
