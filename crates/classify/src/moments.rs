@@ -19,8 +19,9 @@ pub(crate) fn check_size(method: &str, count: usize, len: usize) -> Result<()> {
     if count.saturating_mul(len) <= MAX_NUMBERS {
         return Ok(());
     }
+    let gibibytes = count as f64 * len as f64 / f64::from(1 << 27);
     Err(Error::Data(format!(
-        "{method} would need {count} × {len} numbers; use fewer columns, or a linear SVM"
+        "{method} would need {gibibytes:.1} GiB for {len} columns; use fewer columns, or a linear SVM"
     )))
 }
 
