@@ -68,9 +68,9 @@ fn libsvms_models_predict_as_in_libsvm() {
         for (switch, theirs) in predictions.iter().enumerate() {
             let lines = folder.run(&format!("svm-predict -b {switch} {data}.t model out"));
             assert_eq!(lines, theirs.lines, "{flags}");
-            // LIBSVM couples probabilities only to about two digits.
+            // Probabilities are printed to six digits.
             let tolerance = if theirs.output.starts_with("labels") {
-                5e-3
+                2e-6
             } else {
                 1e-9
             };
