@@ -3,6 +3,7 @@
 import gzip
 import subprocess
 import tempfile
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,8 @@ Sentence = list[list[str]]
 
 WORDS = [(-2,), (-1,), (0,), (1,), (2,), (-1, 0), (0, 1)]
 TAGS = [tuple(range(first, first + n)) for n in (1, 2, 3) for first in range(-2, 4 - n)]
-PASSIVE_AGGRESSIVE = ("pa", {"max_iterations": 10})
-LBFGS = ("lbfgs", {"c2": 0.1})
+PASSIVE_AGGRESSIVE: tuple[str, dict[str, Any]] = ("pa", {"max_iterations": 10})
+LBFGS: tuple[str, dict[str, Any]] = ("lbfgs", {"c2": 0.1})
 
 
 def sentences(text: str, separator: str) -> list[Sentence]:
@@ -48,7 +49,8 @@ def conll_line(task: str, sentence: Sentence, t: int) -> list[str]:
 def write_attributes(task: str, part: str, file: Path) -> None:
     if task == "ocr":
         words: dict[str, Sentence] = {}
-        for line in gzip.open(datasets.path(f"sequences/ocr.{part}.gz"), "rt"):
+        packed = datasets.path(f"sequences/ocr.{part}.gz").read_bytes()
+        for line in gzip.decompress(packed).decode().splitlines(keepends=True):
             letter, word, *pixels = line.replace(":1 ", " ").removesuffix(":1\n").split()
             words.setdefault(word, []).append([letter, *pixels])
         lines = list(words.values())
@@ -109,7 +111,7 @@ def liblinear() -> tuple[float, float]:
 
 
 def peak_megabytes(*arguments: object) -> int:
-    command = ["/usr/bin/time", "-f", "%M", PROGRAMS / "wideberth", *map(str, arguments), "--quiet"]
+    command = ["time", "-f", "%M", *map(str, [PROGRAMS / "wideberth", *arguments]), "--quiet"]
     return int(subprocess.run(command, capture_output=True, check=True).stderr.split()[-1]) // 1024
 
 
@@ -149,7 +151,7 @@ def report_peers(word: str) -> None:
 def report_solvers(word: str) -> None:
     table = Table("Solvers", ["Workload", "Iterations", "Fit", "Gap", "Score", "Peak memory"])
     columns = [datasets.path(f"sequences/conll2000.{part}") for part in ("train", "test")]
-    for name, files, flags in [
+    rows: list[tuple[str, Callable[[], Sequence[Path]], list[str]]] = [
         ("defaults, chunks", partial(attribute_files, "chunks"), []),
         ("defaults, chunks from the standard template", lambda: columns, []),
         *(
@@ -158,7 +160,8 @@ def report_solvers(word: str) -> None:
             for solver in ("block-coordinate", "cutting-plane")
             for flags in [["--tol=0.01", f"--solver={solver}"]]
         ),
-    ]:
+    ]
+    for name, files, flags in rows:
         if word in name:
             train, test = files()
             command = ["train", "sequence", train, "--test", test, *flags]

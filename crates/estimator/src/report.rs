@@ -23,7 +23,9 @@ impl fmt::Display for Stop {
             Self::Converged => "converged",
             Self::Precision => "stopped at the limit of floating-point precision",
             Self::IterationLimit => "stopped at the iteration limit",
-            Self::Separation => "stopped at separation: no finite coefficients are best; add a penalty",
+            Self::Separation => {
+                "stopped at separation: no finite coefficients are best; add a penalty"
+            }
         })
     }
 }
