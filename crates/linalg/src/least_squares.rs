@@ -144,8 +144,11 @@ fn add_row(
     [sum_high, sum_low]: &mut [Aligned<f64>; 2],
 ) -> Wide {
     let wide = |high, low| Wide { high, low };
-    let [z_high, z_low, c_high, c_low] =
-        [&z[0], &z[1], &negated[0], &negated[1]].map(|values| values.as_chunks::<LANES>().0);
+    let (z_high, z_low) = (z[0].as_chunks::<LANES>().0, z[1].as_chunks::<LANES>().0);
+    let (c_high, c_low) = (
+        negated[0].as_chunks::<LANES>().0,
+        negated[1].as_chunks::<LANES>().0,
+    );
     let (mut high, mut low) = ([0.0; LANES], [0.0; LANES]);
     for ((z_high, z_low), (c_high, c_low)) in z_high.iter().zip(z_low).zip(c_high.iter().zip(c_low))
     {
@@ -155,8 +158,13 @@ fn add_row(
             (high[k], low[k]) = (sum.high, sum.low);
         }
     }
-    let [a, b, c, d] = [0, 1, 2, 3].map(|k| wide(high[k], low[k]) + wide(high[k + 4], low[k + 4]));
-    let residual = (a + c) + (b + d);
+    for half in [4, 2, 1] {
+        for k in 0..half {
+            let sum = Wide::sum(high[k], high[k + half]);
+            (high[k], low[k]) = (sum.high, sum.low + (low[k] + low[k + half]));
+        }
+    }
+    let residual = Wide::sum(high[0], low[0]);
     let weighted = residual * weight.into();
     let sums = sum_high.iter_mut().zip(sum_low.iter_mut());
     for ((high, low), (&z_high, &z_low)) in sums.zip(z[0].iter().zip(z[1].iter())) {

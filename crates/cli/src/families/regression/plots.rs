@@ -215,7 +215,7 @@ fn path(model: &Model, linear: &LinearModel, data: &Dataset) -> Result<Chart> {
     let chosen = linear.alpha().log10();
     let mut chart = frame(
         "Lasso path",
-        ["log₁₀ alpha", "coefficient"],
+        ["log₁₀ alpha", "coefficient, after any scaling"],
         &[lines.concat(), vec![(chosen, 0.0)]].concat(),
     );
     let colour_of = |position| {
