@@ -6,7 +6,7 @@ use std::{fmt, sync::Arc};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Attribute, Attributes, Error, Label, Result, parameter};
-use wideberth_vectors::{Csr, Row, Rows, Samples, slices::first_non_finite};
+use wideberth_vectors::{Csr, Row, Rows, Samples, pages, slices::first_non_finite};
 
 use crate::{
     rows::stride,
@@ -242,7 +242,7 @@ fn compress(
     let values = || {
         let total = counts.iter().sum::<usize>();
         let (mut offsets, mut columns, mut values) =
-            (vec![0], vec![0; total + 1], vec![0.0; total + 1]);
+            (vec![0], vec![0; total + 1], pages::zeros(total + 1));
         let mut end = 0;
         for (id, _) in kept() {
             // Writing every weight and stepping past the non-zero ones needs no branch.

@@ -17,7 +17,7 @@ pub(crate) fn stride(labels: usize) -> usize {
 }
 
 /// Sets `scores` to a row for each token: the sum of its attributes' `rows`, each times its weight.
-pub(crate) fn score_tokens(rows: &[f64], stride: usize, tokens: &Tokens, scores: &mut Vec<f64>) {
+pub(crate) fn score_tokens(rows: &[f64], stride: usize, tokens: Tokens, scores: &mut Vec<f64>) {
     scores.clear();
     scores.resize(tokens.len() * stride, 0.0);
     vectorized!(simd => for (position, scores) in scores.chunks_exact_mut(stride).enumerate() {

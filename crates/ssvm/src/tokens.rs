@@ -1,49 +1,48 @@
 //! Samples as the solvers see them: tokens whose attributes have been given ids.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use rayon::prelude::*;
 use wideberth_estimator::{Attribute, Attributes, Context, Error, Result};
-use wideberth_vectors::{Samples, Selection, pages::prefetch, slices::dot};
+use wideberth_vectors::{Samples, Selection, pages::prefetch};
 
 use crate::vocabulary::Vocabulary;
 
 /// The attributes of the tokens of one sample. No token has an id twice.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Tokens {
-    ids: Vec<u32>,
-    /// Empty if all are 1.
-    weights: Vec<f64>,
-    ends: Vec<usize>,
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Tokens<'a> {
+    sheet: &'a Sheet,
+    /// Where each token's attributes start in the sheet, and where the last one's end.
+    starts: &'a [usize],
+    norms: &'a [f64],
 }
 
-impl Tokens {
-    pub const NONE: &Self = &Self {
-        ids: Vec::new(),
-        weights: Vec::new(),
-        ends: Vec::new(),
+impl<'a> Tokens<'a> {
+    pub const NONE: Self = Self {
+        sheet: &Sheet::EMPTY,
+        starts: &[0],
+        norms: &[],
     };
 
-    pub fn len(&self) -> usize {
-        self.ends.len()
+    pub fn len(self) -> usize {
+        self.norms.len()
+    }
+
+    /// The number of attributes of all tokens together.
+    pub fn entries(self) -> usize {
+        self.starts[self.len()] - self.starts[0]
     }
 
     /// The ids of a token's attributes, and their weights unless all are 1.
     #[inline(always)]
-    pub fn token(&self, position: usize) -> (&[u32], &[f64]) {
-        let start = position
-            .checked_sub(1)
-            .map_or(0, |before| self.ends[before]);
-        let range = start..self.ends[position];
-        (
-            &self.ids[range.clone()],
-            self.weights.get(range).unwrap_or(&[]),
-        )
+    pub fn token(self, position: usize) -> (&'a [u32], &'a [f64]) {
+        self.sheet
+            .entries(self.starts[position]..self.starts[position + 1])
     }
 
     /// Calls `visit(id, weight)` for each attribute of a token.
     #[inline(always)]
-    pub fn for_each(&self, position: usize, mut visit: impl FnMut(usize, f64)) {
+    pub fn for_each(self, position: usize, mut visit: impl FnMut(usize, f64)) {
         match self.token(position) {
             (ids, []) => ids.iter().for_each(|&id| visit(id as usize, 1.0)),
             (ids, weights) => {
@@ -52,28 +51,83 @@ impl Tokens {
         }
     }
 
-    /// Starts loading them, or the beginning of a long sample.
-    pub fn prefetch(&self) {
-        const ENTRIES: usize = 512;
-        prefetch(&self.ends[..self.ends.len().min(ENTRIES)]);
-        prefetch(&self.ids[..self.ids.len().min(ENTRIES)]);
-        prefetch(&self.weights[..self.weights.len().min(ENTRIES)]);
+    /// Starts loading what [`prefetch`](Self::prefetch) reads.
+    pub fn prefetch_starts(self) {
+        prefetch(&self.starts[..self.starts.len().min(PREFETCHED)]);
+    }
+
+    /// Starts loading the attributes, or the first of a long sample.
+    pub fn prefetch(self) {
+        let (ids, weights) = self
+            .sheet
+            .entries(self.starts[0]..self.starts[0] + self.entries().min(PREFETCHED));
+        prefetch(ids);
+        prefetch(weights);
     }
 
     /// The sum of the squares of a token's weights.
     #[inline]
-    pub fn token_norm(&self, position: usize) -> f64 {
-        match self.token(position) {
-            (ids, []) => ids.len() as f64,
-            (_, weights) => dot(weights, weights),
-        }
+    pub fn token_norm(self, position: usize) -> f64 {
+        self.norms[position]
     }
 
     /// The sum of the squares of all weights.
-    pub fn squared_norm(&self) -> f64 {
-        (0..self.len())
-            .map(|position| self.token_norm(position))
-            .sum()
+    pub fn squared_norm(self) -> f64 {
+        self.norms.iter().sum()
+    }
+}
+
+const PREFETCHED: usize = 512;
+
+/// Consecutive samples, in a few long vectors.
+#[derive(Debug)]
+struct Sheet {
+    ids: Vec<u32>,
+    /// Empty as long as all are 1.
+    weights: Vec<f64>,
+    /// Where each token starts in `ids`, and each sample among the tokens; then the end.
+    token_starts: Vec<usize>,
+    sample_starts: Vec<usize>,
+    norms: Vec<f64>,
+}
+
+impl Sheet {
+    const EMPTY: Self = Self {
+        ids: Vec::new(),
+        weights: Vec::new(),
+        token_starts: Vec::new(),
+        sample_starts: Vec::new(),
+        norms: Vec::new(),
+    };
+
+    #[inline(always)]
+    fn entries(&self, range: Range<usize>) -> (&[u32], &[f64]) {
+        (
+            &self.ids[range.clone()],
+            self.weights.get(range).unwrap_or(&[]),
+        )
+    }
+
+    #[inline]
+    fn sample(&self, row: usize) -> Tokens<'_> {
+        let (first, end) = (self.sample_starts[row], self.sample_starts[row + 1]);
+        Tokens {
+            sheet: self,
+            starts: &self.token_starts[first..=end],
+            norms: &self.norms[first..end],
+        }
+    }
+
+    /// Ends the token whose ids have been added, and which have these `weights`.
+    fn end_token(&mut self, weights: &[f64]) {
+        let is_plain = self.weights.is_empty() && weights.iter().all(|&weight| weight == 1.0);
+        if !is_plain {
+            self.weights.resize(self.ids.len() - weights.len(), 1.0);
+            self.weights.extend(weights);
+        }
+        self.norms
+            .push(weights.iter().map(|weight| weight * weight).sum());
+        self.token_starts.push(self.ids.len());
     }
 }
 
@@ -98,10 +152,11 @@ pub struct Corpus {
     pub(crate) has_transitions: bool,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug)]
 struct Interned {
     vocabulary: Vocabulary,
-    samples: Vec<Tokens>,
+    sheets: Vec<Sheet>,
+    samples_per_sheet: usize,
 }
 
 impl Samples for Corpus {
@@ -128,16 +183,33 @@ impl Corpus {
             .div_ceil(rayon::current_num_threads())
             .max(SAMPLES_PER_TASK);
         let parts = context.run_parts("attributes", rows.div_ceil(size), |part, context| {
-            let mut builder = Builder::default();
+            let mut builder = Builder::new();
             let mut space = Attributes::default();
             for row in part * size..rows.min((part + 1) * size) {
                 context.check()?;
                 space.clear();
                 builder.push(row, samples.describe(row, &mut space)?)?;
             }
-            Ok(builder.interned)
+            Ok((builder.vocabulary, builder.sheet))
         })?;
-        let interned = parts.into_iter().reduce(Interned::join).unwrap_or_default();
+        let mut parts = parts.into_iter();
+        let (mut vocabulary, first) = parts
+            .next()
+            .unwrap_or((Vocabulary::default(), Sheet::EMPTY));
+        let mut sheets = vec![first];
+        for (own, mut sheet) in parts {
+            let ids: Vec<u32> = own
+                .iter()
+                .map(|attribute| vocabulary.intern(attribute))
+                .collect();
+            (sheet.ids.par_iter_mut().with_min_len(1 << 16)).for_each(|id| *id = ids[*id as usize]);
+            sheets.push(sheet);
+        }
+        let interned = Interned {
+            vocabulary,
+            sheets,
+            samples_per_sheet: size,
+        };
         Ok(Self {
             interned: interned.into(),
             selection: Selection::all(rows),
@@ -155,38 +227,46 @@ impl Corpus {
     }
 
     #[inline]
-    pub(crate) fn sample(&self, row: usize) -> &Tokens {
-        &self.interned.samples[self.selection.source(row)]
+    pub(crate) fn sample(&self, row: usize) -> Tokens<'_> {
+        let (row, size) = (self.selection.source(row), self.interned.samples_per_sheet);
+        self.interned.sheets[row / size].sample(row % size)
     }
 }
 
-impl Interned {
-    fn join(mut self, mut next: Self) -> Self {
-        let attributes = next.vocabulary.iter();
-        let ids: Vec<u32> = attributes
-            .map(|attribute| self.vocabulary.intern(attribute))
-            .collect();
-        next.samples.par_iter_mut().for_each(|tokens| {
-            tokens.ids.iter_mut().for_each(|id| *id = ids[*id as usize]);
-        });
-        self.samples.append(&mut next.samples);
-        self
-    }
-}
-
-#[derive(Default)]
 struct Builder {
-    interned: Interned,
-    tokens: Tokens,
-    /// Where in its sample each id was last put.
-    places: Vec<u32>,
+    vocabulary: Vocabulary,
+    sheet: Sheet,
+    /// The weights of the current token.
+    weights: Vec<f64>,
+    /// Where in the sheet each id was last put, counted from 1.
+    places: Vec<usize>,
 }
 
 impl Builder {
+    fn new() -> Self {
+        let sheet = Sheet {
+            token_starts: vec![0],
+            sample_starts: vec![0],
+            ..Sheet::EMPTY
+        };
+        Self {
+            vocabulary: Vocabulary::default(),
+            sheet,
+            weights: Vec::new(),
+            places: Vec::new(),
+        }
+    }
+
     fn push(&mut self, row: usize, attributes: &Attributes) -> Result<()> {
-        let Tokens { ids, weights, ends } = &mut self.tokens;
+        let Self {
+            vocabulary,
+            sheet,
+            weights,
+            places,
+        } = self;
         for position in 0..attributes.len() {
-            let start = ids.len();
+            let start = sheet.ids.len();
+            weights.clear();
             for (attribute, weight) in attributes.token(position) {
                 if !weight.is_finite() {
                     return Err(not_finite(row, attribute, weight));
@@ -194,29 +274,22 @@ impl Builder {
                 if weight == 0.0 {
                     continue;
                 }
-                let id = self.interned.vocabulary.intern(attribute);
-                if id as usize == self.places.len() {
-                    self.places.push(u32::MAX);
+                let id = vocabulary.intern(attribute);
+                if id as usize == places.len() {
+                    places.push(0);
                 }
-                let place = &mut self.places[id as usize];
-                let offset = (*place as usize).wrapping_sub(start);
-                if offset < ids.len() - start && ids[start + offset] == id {
-                    weights[start + offset] += weight;
+                let place = &mut places[id as usize];
+                if *place > start {
+                    weights[*place - 1 - start] += weight;
                 } else {
-                    *place = ids.len() as u32;
-                    ids.push(id);
+                    sheet.ids.push(id);
                     weights.push(weight);
+                    *place = sheet.ids.len();
                 }
             }
-            ends.push(ids.len());
+            sheet.end_token(weights);
         }
-        if weights.iter().all(|&weight| weight == 1.0) {
-            weights.clear();
-        }
-        self.interned.samples.push(self.tokens.clone());
-        self.tokens.ids.clear();
-        self.tokens.weights.clear();
-        self.tokens.ends.clear();
+        sheet.sample_starts.push(sheet.norms.len());
         Ok(())
     }
 }

@@ -49,7 +49,7 @@ struct Machine {
     /// How the loss of a wrong output enters its constraint
     #[arg(long, default_value = "margin")]
     rescaling: RescalingName,
-    /// The relative gap between the primal and dual objectives at which to stop [default: 0.001;
+    /// The relative gap between the primal and dual objectives at which to stop [default: 0.002;
     /// for sequences 0.12]
     #[arg(long)]
     tol: Option<f64>,
@@ -135,7 +135,7 @@ impl Parameters for MulticlassFlags {
 
 #[derive(Args)]
 struct SequenceFlags {
-    /// The penalty for each sequence's slack [default: 2.5 / (2 + attributes per token)]
+    /// The penalty for each sequence's slack [default: 0.6 / √(attributes per token)]
     #[arg(long)]
     c: Option<f64>,
     /// A CRF++ template for CoNLL or CoNLL-U columns [default: windows, affixes and word shape]

@@ -3,6 +3,7 @@
 //! A labelling y scores Σₜ w[yₜ]·xₜ + Σₜ transition[yₜ₋₁][yₜ] + start[y₀] + end[y_last], and its loss
 //! is the sum of its labels' losses.
 
+mod chains;
 mod features;
 mod flow;
 mod lattice;
@@ -12,9 +13,7 @@ mod violation;
 
 use std::sync::Arc;
 
-use wideberth_estimator::{
-    Attributes, Context, Data, Error, Fit, IntoSamples, Label, Result, Samples,
-};
+use wideberth_estimator::{Attributes, Context, Data, Fit, IntoSamples, Label, Result, Samples};
 use wideberth_vectors::Slice;
 
 pub use features::{Given, PerToken, TokenFeatures};
@@ -22,26 +21,24 @@ pub use model::{AttributeTagger, SequenceModel, Tagging, TemplateTagger};
 pub use template::{Template, TemplateError};
 
 use crate::{
-    Corpus, LabelWeights, Rescaling, Ssvm,
+    Corpus, LabelWeights, Ssvm,
     labelling::{Loss, code, distinct},
-    rows::{score_tokens, stride},
-    solver::{self, Basis, Oracle, Part, Start, Support},
+    solver::{self, Oracle, Start, Support},
+    tokens::Tokens,
 };
+use chains::Chains;
 use features::Described;
-use lattice::{Chain, steps};
-use violation::Violation;
+use lattice::Chain;
 
-/// C, unless it is set, times the mean squared norm of a token's features.
-const RELATIVE_C: f64 = 2.5;
+/// C, unless it is set, for one attribute of weight 1 on each token.
+const USUAL_C: f64 = 0.6;
 const DEFAULT_TOL: f64 = 0.12;
-/// From this many labels on, Viterbi's recursion outweighs the loading of weights.
-const MANY_LABELS: usize = 96;
 
 /// A tagger with the features `F` and labels `L`.
 ///
-/// Two defaults differ from the other structural SVMs'. C is 2.5 / (2 + the mean squared norm of a
-/// token's attributes), which suits few attributes and many alike. The tolerance is 0.12, as
-/// accuracy stops rising long before the gap closes.
+/// Two defaults differ from the other structural SVMs'. C is 0.6 / √k for k attributes on a token,
+/// divided by the mean square of their weights. The tolerance is 0.12, as accuracy stops rising
+/// long before the gap closes.
 ///
 /// ```
 /// use wideberth_ssvm::{Fit, Predict, SequenceSvm};
@@ -208,13 +205,16 @@ impl Corpus {
     }
 
     fn weighted_c(&self, weight: impl Fn(usize) -> f64) -> f64 {
-        let (mut tokens, mut squares) = (0.0, 0.0);
-        for row in 0..self.len() {
-            tokens += weight(row) * self.sample(row).len() as f64;
-            squares += weight(row) * self.sample(row).squared_norm();
-        }
-        // A token's label also takes part in two transitions.
-        RELATIVE_C / (2.0 + (squares / tokens).min(f64::MAX))
+        let total = |count: fn(Tokens) -> f64| {
+            (0..self.len())
+                .map(|row| weight(row) * count(self.sample(row)))
+                .sum::<f64>()
+        };
+        let tokens = total(|sample| sample.len() as f64);
+        // However few or small the attributes are, each token has a transition of weight 1.
+        let mean = |count| (total(count) / tokens).max(1.0);
+        USUAL_C * mean(|sample| sample.entries() as f64).sqrt()
+            / mean(|sample| sample.squared_norm()).min(f64::MAX)
     }
 }
 
@@ -231,154 +231,6 @@ fn forbidden_steps<L>(labels: &[L], may_follow: fn(Option<&L>, &L) -> bool) -> V
     forbidden
         .map(|(from, to)| Chain::index(labels.len(), from, Some(to)))
         .collect()
-}
-
-/// The training set, as the solvers see it. The chain's weights come before the attributes'.
-struct Chains<'a> {
-    corpus: &'a Corpus,
-    truths: Vec<Vec<u32>>,
-    losses: Vec<Vec<f64>>,
-    /// Ascending.
-    forbidden: Vec<usize>,
-}
-
-impl Chains<'_> {
-    fn labels(&self) -> usize {
-        self.losses.len()
-    }
-
-    /// The chain's weights, with −∞ for what is forbidden.
-    fn constrained(&self, weights: &[f64]) -> Vec<f64> {
-        let mut weights = weights.to_vec();
-        self.forbidden
-            .iter()
-            .for_each(|&index| weights[index] = f64::NEG_INFINITY);
-        weights
-    }
-
-    /// Scores the tokens of the sequence at `row`, and hands them to `search`.
-    fn search<R>(
-        &self,
-        row: usize,
-        w: &[f64],
-        scores: &mut Vec<f64>,
-        search: impl FnOnce(Violation, &mut [f64]) -> R,
-    ) -> R {
-        let Basis {
-            tokens,
-            offset,
-            stride,
-        } = self.basis(row);
-        let (weights, rows) = w.split_at(offset);
-        score_tokens(rows, stride, tokens, scores);
-        let constrained = (!self.forbidden.is_empty()).then(|| self.constrained(weights));
-        let chain = Chain {
-            labels: self.labels(),
-            weights: constrained.as_deref().unwrap_or(weights),
-        };
-        search(
-            Violation {
-                chain,
-                truth: &self.truths[row],
-                losses: &self.losses,
-            },
-            scores,
-        )
-    }
-
-    /// The position of the first label of `path` that may not follow the one before it.
-    fn first_forbidden(&self, path: &[u32]) -> Option<usize> {
-        steps(path).position(|(from, to)| {
-            self.forbidden
-                .binary_search(&Chain::index(self.labels(), from, to))
-                .is_ok()
-        })
-    }
-
-    fn check(&self, bounds: &[f64]) -> Result<()> {
-        for (row, truth) in self.truths.iter().enumerate() {
-            let (tokens, labels) = (self.corpus.sample(row).len(), truth.len());
-            if tokens != labels {
-                return Err(Error::Data(format!(
-                    "row {row}: there are {tokens} tokens but {labels} labels"
-                )));
-            }
-            if bounds[row] > 0.0
-                && let Some(position) = self.first_forbidden(truth)
-            {
-                return Err(Error::Data(format!(
-                    "row {row}, token {position}: an I label must follow a B or I of its kind; fix the label or leave `bio` off"
-                )));
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Oracle for Chains<'_> {
-    type Output = Vec<u32>;
-    type Block = flow::Flow;
-
-    fn is_costly(&self, rescaling: Rescaling) -> bool {
-        rescaling == Rescaling::Slack || self.labels() >= MANY_LABELS
-    }
-
-    fn dimension(&self) -> usize {
-        Chain::size(self.labels()) + self.corpus.attributes() * stride(self.labels())
-    }
-
-    fn rows_per_task(&self) -> usize {
-        8
-    }
-
-    fn basis(&self, row: usize) -> Basis<'_> {
-        Basis {
-            tokens: self.corpus.sample(row),
-            offset: Chain::size(self.labels()),
-            stride: stride(self.labels()),
-        }
-    }
-
-    fn truth(&self, row: usize) -> &Vec<u32> {
-        &self.truths[row]
-    }
-
-    fn most_violated(
-        &self,
-        row: usize,
-        w: &[f64],
-        rescaling: Rescaling,
-    ) -> Result<(Vec<u32>, f64)> {
-        let worst = self.search(row, w, &mut Vec::new(), |search, scores| {
-            search.worst_path(scores, rescaling)
-        });
-        worst.ok_or_else(|| Error::Data(format!("row {row}: the sequence is too long for slack rescaling; split it, or use margin rescaling")))
-    }
-
-    fn compare(
-        &self,
-        row: usize,
-        path: &Vec<u32>,
-        difference: &mut Vec<(Part, f64)>,
-    ) -> Result<f64> {
-        let (truth, mut loss) = (&self.truths[row], 0.0);
-        for (position, (&right, &wrong)) in truth.iter().zip(path).enumerate() {
-            if right != wrong {
-                loss += self.losses[right as usize][wrong as usize];
-                difference.extend([
-                    (Part::token(position, right), 1.0),
-                    (Part::token(position, wrong), -1.0),
-                ]);
-            }
-        }
-        let part = |(from, to)| Part::weight(Chain::index(self.labels(), from, to));
-        for (right, wrong) in steps(truth).zip(steps(path)) {
-            if right != wrong && self.corpus.has_transitions {
-                difference.extend([(part(right), 1.0), (part(wrong), -1.0)]);
-            }
-        }
-        Ok(loss)
-    }
 }
 
 impl<F, L: Label> SequenceModel<F, L> {

@@ -84,7 +84,8 @@ impl Template {
             [
                 runs("lower", word, 1, 2),
                 runs("lower", word, 2, 1),
-                runs("shape", word, 1, 1),
+                runs("shape", word, 1, 2),
+                runs("shape", word, 2, 1),
             ]
             .concat(),
         );

@@ -38,7 +38,7 @@ impl Part {
 /// Where the parts of one example lie: attribute a under label l is at `offset + a·stride + l`.
 #[derive(Clone, Copy)]
 pub(crate) struct Basis<'a> {
-    pub tokens: &'a Tokens,
+    pub tokens: Tokens<'a>,
     pub offset: usize,
     pub stride: usize,
 }

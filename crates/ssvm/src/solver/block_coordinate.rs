@@ -68,30 +68,40 @@ pub(super) fn solve<O: Oracle, B: Block<O>>(
 ) -> Result<Outcome<O::Output>> {
     let mut ascent = Ascent::<O, B>::new(job, duals)?;
     // The dual converges long before the primal, so good earlier weights can end the fit early.
-    let earlier_primal = match &earlier {
-        Some(w) => regulariser(w) + job.risk(w)?,
-        None => f64::INFINITY,
+    let mut best = Best {
+        primal: f64::INFINITY,
+        weights: None,
     };
+    if let Some(weights) = earlier {
+        best = Best {
+            primal: job.primal(&weights)?,
+            weights: Some(weights),
+        };
+    }
     let mut passes = 0;
     let report = loop {
         let gap = ascent.pass()?;
         ascent.revisit(gap)?;
         passes += 1;
         // The gaps were summed while the weights moved, and have shrunk by about half since.
-        let estimate = earlier_primal.min(ascent.dual + 0.5 * gap);
+        let estimate = best.primal.min(ascent.dual + 0.5 * gap);
         job.show(passes, estimate, ascent.dual);
         if job.is_close(estimate, ascent.dual)
             || passes == job.options.max_iter
             || !(ascent.dual + gap).is_finite()
         {
-            let primal = ascent.measure()?.min(earlier_primal);
-            if let Some(report) = job.verdict(passes, primal, ascent.dual)? {
+            if let Some(mean) = ascent.mean.as_ref().filter(|mean| mean.count > 0) {
+                best.consider(job.primal(&mean.weights)?, &mean.weights);
+            }
+            let primal = ascent.measure()?;
+            if let Some(report) = job.verdict(passes, primal.min(best.primal), ascent.dual)? {
                 break report;
             }
         }
     };
-    let weights = earlier
-        .filter(|_| report.objective == earlier_primal)
+    let weights = best
+        .weights
+        .filter(|_| report.objective == best.primal)
         .unwrap_or(ascent.w);
     let duals = ascent
         .blocks
@@ -105,6 +115,47 @@ pub(super) fn solve<O: Oracle, B: Block<O>>(
     })
 }
 
+/// The best weights that are known besides the current ones.
+struct Best {
+    primal: f64,
+    weights: Option<Aligned<f64>>,
+}
+
+impl Best {
+    fn consider(&mut self, primal: f64, weights: &[f64]) {
+        if primal < self.primal {
+            *self = Self {
+                primal,
+                weights: Some(Aligned::collect(weights.iter().copied())),
+            };
+        }
+    }
+}
+
+/// The mean of the weights at some moments of the current pass.
+///
+/// Where every example moves the same few weights, those jitter about the optimum, and their mean
+/// is much nearer to it. That is also where the mean is cheap to keep.
+struct Mean {
+    weights: Vec<f64>,
+    count: usize,
+}
+
+impl Mean {
+    const MOMENTS_PER_PASS: usize = 8;
+    /// The most weights for each example at which a mean is kept.
+    const WEIGHTS_PER_EXAMPLE: usize = 16;
+
+    fn add(&mut self, w: &[f64]) {
+        self.count += 1;
+        let share = (self.count as f64).recip();
+        self.weights
+            .iter_mut()
+            .zip(w)
+            .for_each(|(mean, w)| *mean += share * (w - *mean));
+    }
+}
+
 struct Ascent<'a, O: Oracle, B: Block<O>> {
     job: &'a Job<'a, O>,
     blocks: Vec<B>,
@@ -112,7 +163,9 @@ struct Ascent<'a, O: Oracle, B: Block<O>> {
     rows: Vec<usize>,
     gaps: Vec<f64>,
     w: Aligned<f64>,
+    mean: Option<Mean>,
     dual: f64,
+    visits: usize,
     /// The number of examples that the oracle has been asked about.
     explored: usize,
     random: Generator,
@@ -136,8 +189,14 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
         if dual > 0.0 {
             dual -= regulariser(&w);
         }
+        let has_mean = w.len() <= Mean::WEIGHTS_PER_EXAMPLE * duals.len();
         Ok(Self {
             job,
+            mean: has_mean.then(|| Mean {
+                weights: vec![0.0; w.len()],
+                count: 0,
+            }),
+            visits: 0,
             rows: duals.iter().map(|duals| duals.row).collect(),
             gaps: vec![0.0; duals.len()],
             blocks: duals
@@ -155,6 +214,7 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
     /// Explores and improves every example, and returns the sum of the gaps that they had.
     fn pass(&mut self) -> Result<f64> {
         let (job, rescaling) = (self.job, self.job.options.rescaling);
+        self.mean.iter_mut().for_each(|mean| mean.count = 0);
         let order = self.shuffled(|_| true);
         if !job.oracle.is_costly(rescaling) {
             return self.visit(&order, true).map(|()| self.gaps.iter().sum());
@@ -216,6 +276,14 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
             }
             let Step { gap, gain } = block.improve(oracle, &mut self.w, &mut self.space);
             (self.gaps[at], self.dual) = (gap, self.dual + gain);
+            self.visits += 1;
+            if let Some(mean) = &mut self.mean
+                && self
+                    .visits
+                    .is_multiple_of(self.blocks.len().div_ceil(Mean::MOMENTS_PER_PASS))
+            {
+                mean.add(&self.w);
+            }
         }
         Ok(())
     }
@@ -225,7 +293,7 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
         if let [_, next, later, ..] = *coming {
             let tokens = |block: usize| self.job.oracle.basis(self.rows[block]).tokens;
             prefetch(&self.blocks[later]);
-            prefetch(tokens(later));
+            tokens(later).prefetch_starts();
             self.blocks[next].prefetch();
             tokens(next).prefetch();
         }

@@ -187,6 +187,10 @@ impl<O: Oracle> Job<'_, O> {
         rows.map(duals).collect()
     }
 
+    fn primal(&self, w: &[f64]) -> Result<f64> {
+        Ok(regulariser(w) + self.risk(w)?)
+    }
+
     /// Σ Cᵢξᵢ at `w`.
     fn risk(&self, w: &[f64]) -> Result<f64> {
         let mut rows: Vec<usize> = (0..self.bounds.len())
