@@ -130,7 +130,8 @@ impl fmt::Display for SpanReport {
                 .map(String::from)
                 .into(),
         ];
-        for (kind, tally) in self.tallies().chain([("all", self.total())]) {
+        let named = self.tallies().filter(|(kind, _)| !kind.is_empty());
+        for (kind, tally) in named.chain([("all", self.total())]) {
             let [p, r, f] = [tally.precision(), tally.recall(), tally.f1()]
                 .map(|score| format!("{score:.decimals$}"));
             rows.push(vec![kind.into(), p, r, f, grid::count(tally.support)]);
