@@ -79,24 +79,24 @@ impl Template {
                 .map(|rows| window(view, column, rows))
                 .collect::<Vec<_>>()
         };
-        let mut lines = vec![String::new(), window("x", word, &[0])];
-        lines.extend(
-            [
-                runs("lower", word, 1, 2),
-                runs("lower", word, 2, 1),
-                runs("shape", word, 1, 2),
-                runs("shape", word, 2, 1),
-            ]
-            .concat(),
-        );
-        lines.extend(
-            [
-                "prefix1", "prefix2", "prefix3", "suffix1", "suffix2", "suffix3", "suffix4",
-            ]
-            .map(|view| window(view, word, &[0])),
-        );
+        let affixes = [
+            "prefix1", "prefix2", "prefix3", "suffix1", "suffix2", "suffix3", "suffix4",
+        ];
+        let mut lines = vec![String::new(), window("lower", word, &[-1, 1])];
+        lines.extend(runs("x", word, 1, 1));
+        for view in ["lower", "shape"] {
+            lines.extend([runs(view, word, 1, 2), runs(view, word, 2, 1)].concat());
+        }
+        lines.extend(affixes.map(|view| window(view, word, &[0])));
         for column in others {
             lines.extend((1..=3).flat_map(|length| runs("x", column, length, 2)));
+            for near in runs("lower", word, 1, 1) {
+                lines.extend(
+                    runs("x", column, 1, 1)
+                        .iter()
+                        .map(|cell| format!("{near}/{cell}")),
+                );
+            }
         }
         let lines = lines
             .iter()
