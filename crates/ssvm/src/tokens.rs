@@ -73,7 +73,7 @@ impl<'a> Tokens<'a> {
 
     /// The sum of the squares of all weights.
     pub fn squared_norm(self) -> f64 {
-        self.norms.iter().sum()
+        self.norms.iter().fold(0.0, |sum, norm| sum + norm)
     }
 }
 
@@ -125,8 +125,11 @@ impl Sheet {
             self.weights.resize(self.ids.len() - weights.len(), 1.0);
             self.weights.extend(weights);
         }
-        self.norms
-            .push(weights.iter().map(|weight| weight * weight).sum());
+        // An empty `sum` is −0, which would flip the sign of a step that is divided by it.
+        let norm = weights
+            .iter()
+            .fold(0.0, |sum, weight| sum + weight * weight);
+        self.norms.push(norm);
         self.token_starts.push(self.ids.len());
     }
 }
