@@ -12,11 +12,8 @@ struct Matching;
 fn pair_features(a: &str, b: &str) -> [f64; 3] {
     let shared = a.chars().filter(|&letter| b.contains(letter)).count();
     let same_start = a.chars().next() == b.chars().next();
-    [
-        shared as f64 / a.len() as f64,
-        same_start.into(),
-        a.len().abs_diff(b.len()) as f64,
-    ]
+    let lengths = a.len().abs_diff(b.len()) as f64;
+    [shared as f64 / a.len() as f64, same_start.into(), lengths]
 }
 
 /// The matching with the highest score plus `bonus`, by dynamic programming over the sets of
@@ -31,11 +28,8 @@ fn best_matching(
         let i = taken.count_ones() as usize - 1;
         let options = (0..right.len()).filter(|j| taken >> j & 1 == 1).map(|j| {
             let (score, partners) = &best[taken ^ 1 << j];
-            let own: f64 = w
-                .iter()
-                .zip(pair_features(left[i], right[j]))
-                .map(|(w, x)| w * x)
-                .sum();
+            let pair = pair_features(left[i], right[j]);
+            let own: f64 = w.iter().zip(pair).map(|(w, x)| w * x).sum();
             (score + own + bonus(i, j), [&partners[..], &[j]].concat())
         });
         best.extend(options.max_by(|a, b| f64::total_cmp(&a.0, &b.0)));
