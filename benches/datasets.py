@@ -138,3 +138,35 @@ def files(name: str) -> tuple[Path, Path]:
             f"{name}.t", lambda file: write_libsvm(split(name).test_x, split(name).test_y, file)
         ),
     )
+
+
+def raw(name: str, make: Callable[[], tuple[Any, Any]]) -> Path:
+    """The stem of the files of raw numbers that our timing programs and R read."""
+
+    def write(file: Path) -> None:
+        x, y = make()
+        parts = {"x": x, "y": y, "columns": [x.shape[1]]}
+        if scipy.sparse.issparse(x):
+            parts |= {"x": x.data, "indices": x.indices, "offsets": x.indptr}
+        for ending, values in parts.items():
+            np.asarray(values, "<f8").tofile(PREPARED / f"raw-{name}.{ending}")
+        file.touch()
+
+    return prepared(f"raw-{name}", write)
+
+
+def held(x: Any, precision: str = "f8") -> Any:
+    """Rows as a program would hold them: densely unless they are mostly zeros."""
+    if not scipy.sparse.issparse(x) or 4 * x.nnz > x.shape[0] * x.shape[1]:
+        return np.ascontiguousarray(dense(x), precision)
+    x = x.astype(precision)
+    x.indices, x.indptr = x.indices.astype("i4"), x.indptr.astype("i4")
+    return x
+
+
+def raw_files(name: str) -> tuple[Path, Path]:
+    """The training and test rows of a split as `raw` files."""
+    return (
+        raw(name, lambda: (held(split(name).x), split(name).y)),
+        raw(f"{name}-test", lambda: (held(split(name).test_x), split(name).test_y)),
+    )

@@ -19,19 +19,19 @@ SECONDS = 1.5
 T = TypeVar("T")
 
 
-def repeat(run: Callable[[], T]) -> list[tuple[float, T]]:
+def repeat(run: Callable[[], T], limit: float = SECONDS) -> list[tuple[float, T]]:
     """The seconds and the result of each run."""
     runs: list[tuple[float, T]] = []
-    while len(runs) < RUNS and sum(seconds for seconds, _ in runs) < SECONDS:
+    while len(runs) < RUNS and sum(seconds for seconds, _ in runs) < limit:
         start = time.perf_counter()
         result = run()
         runs.append((time.perf_counter() - start, result))
     return runs
 
 
-def best(run: Callable[[], T]) -> tuple[float, T]:
+def best(run: Callable[[], T], limit: float = SECONDS) -> tuple[float, T]:
     """The seconds and the result of the fastest run."""
-    return min(repeat(run), key=lambda timed: timed[0])
+    return min(repeat(run, limit), key=lambda timed: timed[0])
 
 
 def program(name: str, *arguments: object, env: Mapping[str, str] | None = None) -> Any:
@@ -41,14 +41,33 @@ def program(name: str, *arguments: object, env: Mapping[str, str] | None = None)
     return json.loads(subprocess.check_output(command, env=environment))
 
 
-def wideberth(*arguments: object, env: Mapping[str, str] | None = None) -> dict[str, Any]:
+def wideberth(*arguments: object, env: Mapping[str, str] | None = None, limit: float = SECONDS) -> dict[str, Any]:
     """The command line's report, with the least of each time over several fresh processes."""
-    runs = repeat(lambda: program("wideberth", *arguments, "--json", "--quiet", env=env))
+    runs = repeat(lambda: program("wideberth", *arguments, "--json", "--quiet", env=env), limit)
     reports: list[dict[str, Any]] = [report for _, report in runs]
     for parts in (reports, [report.get("test", {}) for report in reports]):
         for key in [key for key in parts[0] if key.endswith("_seconds")]:
             parts[0][key] = min(part[key] for part in parts)
     return reports[0]
+
+
+def in_r(stem: Path, call: str, value: str = "0", limit: float = SECONDS) -> tuple[float, list[float]]:
+    """The best time of `m <- call` on the raw files' `x` and `y`, and then `value`."""
+    script = f"""
+        read <- function(ending) {{
+            file <- paste0("{stem}.", ending)
+            readBin(file, "double", file.size(file) / 8, endian="little")
+        }}
+        y <- read("y"); x <- matrix(read("x"), nrow=length(y), byrow=TRUE)
+        for (name in c("earth", "dbscan")) if (grepl(name, "{call.partition('(')[0]}")) loadNamespace(name)
+        times <- c()
+        while (length(times) < {RUNS} && sum(times) < {limit}) {{
+            start <- Sys.time(); m <- {call}
+            times <- c(times, as.numeric(Sys.time() - start, units="secs"))
+        }}
+        cat(sprintf("%.17g", c(min(times), {value})))"""
+    time, *values = map(float, subprocess.check_output(["Rscript", "-e", script]).split())
+    return time, values
 
 
 def isolated(run: Callable[[], T], limit: float | None = None) -> T | None:

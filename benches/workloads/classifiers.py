@@ -1,13 +1,11 @@
 """The classic classifiers beside scikit-learn and, where it has the method, oneDAL."""
 
-import math
 import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 import datasets
-import scipy.sparse
 import sklearnex.neighbors
 from harness import Table, best, isolated, program, ratio, seconds, wideberth
 from sklearn import discriminant_analysis, linear_model, naive_bayes, neighbors, neural_network
@@ -42,12 +40,7 @@ def time_peer(name: str, algorithm: str, peer: str, precision: str) -> Timing:
     """The seconds to fit and predict."""
     warnings.simplefilter("ignore")
     data = datasets.split(name)
-    x, test_x = (rows.astype(precision) for rows in (data.x, data.test_x))
-    if scipy.sparse.issparse(x) and x.nnz < math.prod(x.shape) / 4:
-        for rows in (x, test_x):
-            rows.indices, rows.indptr = rows.indices.astype("i4"), rows.indptr.astype("i4")
-    else:
-        x, test_x = datasets.dense(x), datasets.dense(test_x)
+    x, test_x = (datasets.held(rows, precision) for rows in (data.x, data.test_x))
     time, predictions = best(lambda: PEERS[algorithm][peer]().fit(x, data.y).predict(test_x))
     return Timing(time, (predictions == data.test_y).mean(), peer)
 
@@ -69,8 +62,8 @@ def run(table: Table, name: str, algorithm: str) -> None:
     train, test = datasets.files(name)
     flags = ["--epochs", 10] if algorithm == "mlp" else []
     cli = wideberth("train", algorithm, train, "--test", test, "--float32", *flags)
-    library = program("classifiers", algorithm, train, test)
-    ours = library["fit_seconds"] + library["predict_seconds"]
+    library = program("estimator", algorithm, *datasets.raw_files(name), 0, "f32")
+    ours = library["fit"] + library["predict"]
     peer = fastest_peer(name, algorithm)
     table.row(
         f"{name}, {algorithm}",
@@ -78,7 +71,7 @@ def run(table: Table, name: str, algorithm: str) -> None:
         seconds(ours),
         ratio(peer.seconds / ours),
         ratio(peer.seconds / (cli["fit_seconds"] + cli["test"]["predict_seconds"])),
-        f"{library['accuracy']:.2%} / {peer.accuracy:.2%}",
+        f"{library['score']:.2%} / {peer.accuracy:.2%}",
     )
 
 

@@ -4,7 +4,6 @@ Iterative rows are compared at equal quality: the peer runs at its default toler
 the loosest power of ten that reaches the peer's objective. Our default's time is shown too.
 """
 
-import subprocess
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -19,7 +18,7 @@ import pandas as pd
 import scipy.sparse
 import sklearn.linear_model as lm
 import sklearnex.linear_model as onedal
-from harness import Table, best, isolated, program, ratio, seconds
+from harness import Table, best, in_r, isolated, program, ratio, seconds
 from scipy.special import logsumexp
 
 # A plane is its intercepts, and its coefficients with a row for each output.
@@ -42,39 +41,12 @@ def problem(name: str) -> tuple[Any, Any]:
 
 
 def stem(name: str) -> Path:
-    """The raw files that our timing program and R read."""
-
-    def write(file: Path) -> None:
-        x, y = problem(name)
-        parts = {"x": x, "y": y}
-        if scipy.sparse.issparse(x):
-            parts |= {"x": x.data, "indices": x.indices, "offsets": x.indptr}
-        for ending, values in parts.items():
-            np.asarray(values, "<f8").tofile(datasets.PREPARED / f"raw-{name}.{ending}")
-        file.touch()
-
-    return datasets.prepared(f"raw-{name}", write)
+    return datasets.raw(name, lambda: problem(name))
 
 
 def ours(algorithm: str, name: str, parameter: float, tol: float = 0) -> tuple[float, Any]:
     result = program("regression", algorithm, stem(name), parameter, tol)
     return result["seconds"], result["model"]
-
-
-def r(name: str, call: str, value: str) -> tuple[float, Any]:
-    """The best time of `m <- call`, and then `value`."""
-    script = f"""
-        read <- function(ending) {{
-            file <- paste0("{stem(name)}.", ending)
-            readBin(file, "double", file.size(file) / 8, endian="little")
-        }}
-        y <- read("y"); x <- matrix(read("x"), nrow=length(y), byrow=TRUE)
-        suppressMessages(library(earth)); times <- c()
-        while (length(times) < 5 && sum(times) < 1.5)
-            times <- c(times, system.time(m <- {call})[["elapsed"]])
-        cat(sprintf("%.17g", c(min(times), {value})))"""
-    numbers = np.array(subprocess.check_output(["Rscript", "-e", script]).split(), float)
-    return numbers[0], numbers[1:]
 
 
 def fitted(model: Any, name: str, convert: Callable[[Any], Any] = lambda x: x) -> Peer:
@@ -185,15 +157,15 @@ def report(word: str) -> None:
         show(row.title, by, [theirs, time, default[0]], f"{row.objective(plane):.9g} / {goal:.9g}")
 
     if word in (title := "MARS, housing, degree 2, 61 terms"):
-        theirs, (score,) = r("houses", "earth(x, y, degree=2, nk=61)", "m$grsq")
+        theirs, (score,) = in_r(stem("houses"), "earth::earth(x, y, degree=2, nk=61)", "m$grsq")
         time, own = ours("mars", "houses", 61)
         show(title, "earth", [theirs, time, time], f"GCV R² {own:.4f} / {score:.4f}")
     if word in (title := "LOESS, housing, span 0.1"):
         call = 'loess(y ~ x, span=0.1, surface="{}", statistics="none")'
         fits = {
-            kind: r("places", call.format(kind), "fitted(m)") for kind in ("direct", "interpolate")
+            kind: in_r(stem("places"), call.format(kind), "fitted(m)") for kind in ("direct", "interpolate")
         }
         for kind, (theirs, fit) in fits.items():
             time, own = ours(f"loess-{kind}", "places", 0.1)
-            errors = [f"{np.sqrt(np.mean((v - fits['direct'][1]) ** 2)):.3g}" for v in (own, fit)]
+            errors = [f"{np.sqrt(np.mean(np.subtract(v, fits['direct'][1]) ** 2)):.3g}" for v in (own, fit)]
             show(f"{title}, {kind}", "R", [theirs, time, time], f"{' / '.join(errors)} off exact")

@@ -1,35 +1,9 @@
 //! `regression ALGORITHM STEM PARAMETER TOLERANCE`: times a regression through the library.
-//!
-//! `STEM.x` and `STEM.y` hold raw little-endian `f64`s, and for sparse rows `STEM.indices` and
-//! `STEM.offsets` do too. A tolerance of 0 stands for the default.
+//! A tolerance of 0 stands for the default.
 
 use serde_json::{Value, json};
 use wideberth::regression::*;
-use wideberth::vectors::pages;
-use wideberth_benches::{Outcome, best};
-
-fn numbers(stem: &str, ending: &str) -> std::io::Result<Vec<f64>> {
-    let bytes = std::fs::read(format!("{stem}.{ending}"))?;
-    let mut numbers = pages::zeros(bytes.len() / 8);
-    for (number, &bytes) in numbers.iter_mut().zip(bytes.as_chunks().0) {
-        *number = f64::from_le_bytes(bytes);
-    }
-    Ok(numbers)
-}
-
-fn matrix(stem: &str, rows: usize) -> Outcome<Matrix> {
-    let values = numbers(stem, "x")?;
-    let Ok(indices) = numbers(stem, "indices") else {
-        return Ok(Dense::new(rows, values.len() / rows, values)?.into());
-    };
-    let columns = 1 + indices.iter().fold(0.0, |most, index| index.max(most)) as usize;
-    let offsets = numbers(stem, "offsets")?
-        .iter()
-        .map(|&offset| offset as usize)
-        .collect();
-    let indices = indices.iter().map(|&index| index as u32).collect();
-    Ok(Csr::new(columns, offsets, indices, values)?.into())
-}
+use wideberth_benches::{Outcome, best, read_raw};
 
 fn time<M>(fit: impl Fn() -> Result<M>, describe: impl Fn(M) -> Value) -> Result<Value> {
     let (seconds, model) = best(fit)?;
@@ -44,9 +18,8 @@ fn main() -> Outcome {
     let [algorithm, stem, parameter, tol] = &Vec::from_iter(std::env::args().skip(1))[..] else {
         return Err("usage: regression ALGORITHM STEM PARAMETER TOLERANCE".into());
     };
-    let (y, parameter, tol): (_, f64, f64) =
-        (numbers(stem, "y")?, parameter.parse()?, tol.parse()?);
-    let (x, tol) = (matrix(stem, y.len())?, Some(tol).filter(|&tol| tol > 0.0));
+    let ((x, y), parameter, tol): (_, f64, f64) = (read_raw(stem)?, parameter.parse()?, tol.parse()?);
+    let tol = Some(tol).filter(|&tol| tol > 0.0);
     let lasso = tol
         .into_iter()
         .fold(Lasso::new().alpha(parameter), ElasticNet::tol);
