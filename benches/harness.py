@@ -41,7 +41,9 @@ def program(name: str, *arguments: object, env: Mapping[str, str] | None = None)
     return json.loads(subprocess.check_output(command, env=environment))
 
 
-def wideberth(*arguments: object, env: Mapping[str, str] | None = None, limit: float = SECONDS) -> dict[str, Any]:
+def wideberth(
+    *arguments: object, env: Mapping[str, str] | None = None, limit: float = SECONDS
+) -> dict[str, Any]:
     """The command line's report, with the least of each time over several fresh processes."""
     runs = repeat(lambda: program("wideberth", *arguments, "--json", "--quiet", env=env), limit)
     reports: list[dict[str, Any]] = [report for _, report in runs]
@@ -51,7 +53,9 @@ def wideberth(*arguments: object, env: Mapping[str, str] | None = None, limit: f
     return reports[0]
 
 
-def in_r(stem: Path, call: str, value: str = "0", limit: float = SECONDS) -> tuple[float, list[float]]:
+def in_r(
+    stem: Path, call: str, value: str = "0", limit: float = SECONDS
+) -> tuple[float, list[float]]:
     """The best time of `m <- call` on the raw files' `x` and `y`, and then `value`."""
     script = f"""
         read <- function(ending) {{
@@ -59,7 +63,7 @@ def in_r(stem: Path, call: str, value: str = "0", limit: float = SECONDS) -> tup
             readBin(file, "double", file.size(file) / 8, endian="little")
         }}
         y <- read("y"); x <- matrix(read("x"), nrow=length(y), byrow=TRUE)
-        for (name in c("earth", "dbscan")) if (grepl(name, "{call.partition('(')[0]}")) loadNamespace(name)
+        for (name in c("earth", "dbscan")) if (grepl(name, "{call.partition("(")[0]}")) loadNamespace(name)
         times <- c()
         while (length(times) < {RUNS} && sum(times) < {limit}) {{
             start <- Sys.time(); m <- {call}

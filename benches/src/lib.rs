@@ -34,7 +34,11 @@ pub fn read_raw(stem: &str) -> Outcome<(Matrix, Vec<f64>)> {
         numbers.extend(bytes.as_chunks().0.iter().copied().map(f64::from_le_bytes));
         std::io::Result::Ok(numbers)
     };
-    let (values, y, columns) = (numbers("x")?, numbers("y")?, numbers("columns")?[0] as usize);
+    let (values, y, columns) = (
+        numbers("x")?,
+        numbers("y")?,
+        numbers("columns")?[0] as usize,
+    );
     let Ok(indices) = numbers("indices") else {
         return Ok((Dense::new(y.len(), columns, values)?.into(), y));
     };

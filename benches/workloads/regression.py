@@ -163,9 +163,13 @@ def report(word: str) -> None:
     if word in (title := "LOESS, housing, span 0.1"):
         call = 'loess(y ~ x, span=0.1, surface="{}", statistics="none")'
         fits = {
-            kind: in_r(stem("places"), call.format(kind), "fitted(m)") for kind in ("direct", "interpolate")
+            kind: in_r(stem("places"), call.format(kind), "fitted(m)")
+            for kind in ("direct", "interpolate")
         }
         for kind, (theirs, fit) in fits.items():
             time, own = ours(f"loess-{kind}", "places", 0.1)
-            errors = [f"{np.sqrt(np.mean(np.subtract(v, fits['direct'][1]) ** 2)):.3g}" for v in (own, fit)]
+            errors = [
+                f"{np.sqrt(np.mean(np.subtract(v, fits['direct'][1]) ** 2)):.3g}"
+                for v in (own, fit)
+            ]
             show(f"{title}, {kind}", "R", [theirs, time, time], f"{' / '.join(errors)} off exact")

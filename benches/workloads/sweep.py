@@ -109,10 +109,14 @@ class Case:
 
     def file(self, part: str, x: Any, y: Any) -> Path:
         if scipy.sparse.issparse(x):
-            return datasets.prepared(f"{self.name}-{part}.svm", partial(datasets.write_libsvm, x, y))
+            return datasets.prepared(
+                f"{self.name}-{part}.svm", partial(datasets.write_libsvm, x, y)
+            )
         header = ",".join(["y", *(f"x{column}" for column in range(x.shape[1]))])
         write = partial(np.savetxt, X=np.column_stack([y, x]), fmt="%.9g", delimiter=",")
-        return datasets.prepared(f"{self.name}-{part}.csv", partial(write, header=header, comments=""))
+        return datasets.prepared(
+            f"{self.name}-{part}.csv", partial(write, header=header, comments="")
+        )
 
 
 # A peer is given the case, the algorithm's parameter and a precision.
@@ -157,7 +161,9 @@ def estimator(make: Callable[[Any], Any]) -> Peer:
         row = test_x[:1]
         times = [best(partial(model.predict, rows), SECONDS)[0] for rows in (test_x, row)]
         is_scored = case.algorithm.task != "cluster"
-        return Times(fit, times[0], times[1], model.score(test_x, data.test_y) if is_scored else None)
+        return Times(
+            fit, times[0], times[1], model.score(test_x, data.test_y) if is_scored else None
+        )
 
     return run
 
@@ -167,7 +173,9 @@ def library(kind: str, parameter_name: str = "", **options: Any) -> dict[str, Pe
     module, name = kind.split(".")
 
     def peer(made: Any) -> Peer:
-        return estimator(lambda p: made(**options, **({parameter_name: p} if parameter_name else {})))
+        return estimator(
+            lambda p: made(**options, **({parameter_name: p} if parameter_name else {}))
+        )
 
     found = {"oneDAL": getattr(sklearnex, module, None), "scikit-learn": getattr(sklearn, module)}
     return {by: peer(getattr(of, name)) for by, of in found.items() if hasattr(of, name)}
@@ -196,7 +204,9 @@ def kernel_svms() -> Iterator[Algorithm]:
 
 def structural_svms() -> Iterator[Algorithm]:
     # 0.1 is LIBLINEAR's own default tolerance.
-    peers = library("svm.LinearSVC", "C", multi_class="crammer_singer", fit_intercept=False, tol=0.1)
+    peers = library(
+        "svm.LinearSVC", "C", multi_class="crammer_singer", fit_intercept=False, tol=0.1
+    )
     yield Algorithm("multiclass-ssvm", "classify", peers, "multiclass-ssvm --c {}", lambda _: 1)
 
 

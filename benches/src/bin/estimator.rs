@@ -27,14 +27,17 @@ impl Bench {
         let rows = Vec::from_iter((0..SINGLE_ROWS).map(|row| self.test.select(&[row]).to_matrix()));
         let one_by_one = || rows.iter().try_for_each(|row| model.predict(row).map(drop));
         let one_row = best_within(SECONDS, one_by_one)?.0 / SINGLE_ROWS as f64;
-        Ok(json!({ "fit": fit, "predict": predict, "one_row": one_row, "score": score(&predictions)? }))
+        Ok(
+            json!({ "fit": fit, "predict": predict, "one_row": one_row, "score": score(&predictions)? }),
+        )
     }
 
     fn classify(
         &self,
         estimator: impl Fit<Matrix, i64, Model: Predict<Matrix, Output = i64>>,
     ) -> Result<Value> {
-        let [y, truth] = [&self.y, &self.truth].map(|y| Vec::from_iter(y.iter().map(|&y| y as i64)));
+        let [y, truth] =
+            [&self.y, &self.truth].map(|y| Vec::from_iter(y.iter().map(|&y| y as i64)));
         self.time(estimator, &y, |found| accuracy(&truth, found, None))
     }
 

@@ -18,7 +18,8 @@ fn main() -> Outcome {
     let [algorithm, stem, parameter, tol] = &Vec::from_iter(std::env::args().skip(1))[..] else {
         return Err("usage: regression ALGORITHM STEM PARAMETER TOLERANCE".into());
     };
-    let ((x, y), parameter, tol): (_, f64, f64) = (read_raw(stem)?, parameter.parse()?, tol.parse()?);
+    let ((x, y), parameter, tol): (_, f64, f64) =
+        (read_raw(stem)?, parameter.parse()?, tol.parse()?);
     let tol = Some(tol).filter(|&tol| tol > 0.0);
     let lasso = tol
         .into_iter()

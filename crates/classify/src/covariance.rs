@@ -5,10 +5,10 @@
 
 use wideberth_estimator::{
     Context, Error, Result, Slots, parameter,
-    rescaled::{is_nearly_dense, rescale_row},
+    rescaled::{is_nearly_dense, rescale_row, rescale_rows},
 };
 use wideberth_linalg::Cholesky;
-use wideberth_vectors::products::{add_scaled, gram};
+use wideberth_vectors::products::{add_scaled, gram_of_blocks, rescale_each};
 use wideberth_vectors::slices::dot;
 
 use crate::moments::{Class, Coded, Moments, check_size};
@@ -106,11 +106,13 @@ impl<'a, 'x> Scatter<'a, 'x> {
                 sum
             }
         };
-        for (variance, &factor) in matrix.iter_mut().step_by(size + 1).zip(&self.factors) {
-            *variance += if factor > 0.0 {
-                RIDGE * variance.max(1.0)
-            } else {
-                1.0
+        let pooled = self.factors.iter().zip(&self.moments.within);
+        for (variance, (&factor, within)) in matrix.iter_mut().step_by(size + 1).zip(pooled) {
+            *variance += match *variance {
+                _ if factor == 0.0 => 1.0,
+                // A tiny variance would let one rare category outweigh all other columns.
+                0.0 => RIDGE + (within * factor).powi(2),
+                own => RIDGE * own.max(1.0),
             };
         }
         Cholesky::new(size, matrix).ok_or_else(|| {
@@ -133,11 +135,23 @@ impl<'a, 'x> Scatter<'a, 'x> {
         let mut sum = vec![0.0; size * size];
         for rows in rows.chunks(WORK_PER_CHECK.div_ceil(size * size + 1)) {
             self.context.check()?;
-            let products = gram(rows.len(), size, &|position, z: &mut [f64]| {
-                let (row, class, root) = rows[position];
-                rescale_row(x, row, &classes[class].means, &self.factors, z);
-                z.iter_mut().for_each(|value| *value *= root);
-            });
+            let products =
+                gram_of_blocks(rows.len(), size, &|positions, block: &mut [f64], stride| {
+                    let (rows, mut at) = (&rows[positions], 0);
+                    for run in rows.chunk_by(|a, b| a.1 == b.1) {
+                        let own = Vec::from_iter(run.iter().map(|&(row, ..)| row));
+                        rescale_rows(
+                            x,
+                            &own,
+                            &classes[run[0].1].means,
+                            &self.factors,
+                            &mut block[at..],
+                            stride,
+                        );
+                        at += run.len() * stride;
+                    }
+                    rescale_each(block, stride, rows.iter().map(|&(.., root)| root));
+                });
             add_scaled(&mut sum, 1.0, &products);
         }
         Ok(sum)

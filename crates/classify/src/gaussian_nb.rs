@@ -8,9 +8,10 @@ use std::array;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
     ClassCount, ClassFunction, Classifier, Context, Data, Error, Fit, Label, Result, Scores, Slots,
-    columns::spread_each, parameter, scores,
+    parameter, scores,
 };
-use wideberth_vectors::{Float, MatrixView, Row, Rows, vectorized, with_rows};
+use wideberth_vectors::simd::{Simd, f64x8, prelude::*};
+use wideberth_vectors::{MatrixView, Row, Rows, vectorized, with_rows};
 
 use crate::moments::{Coded, Moments, are_priors, priors};
 
@@ -40,7 +41,7 @@ impl GaussianNb {
         }
     }
 
-    /// Sets a column's least variance within a class, as a share of its variance over all classes,
+    /// Sets a column's least variance within a class, as a share of its mean variance within them,
     /// so that no result depends on a column's unit. Default: 1e-6.
     pub fn var_smoothing(mut self, share: f64) -> Self {
         self.var_smoothing = share;
@@ -64,11 +65,13 @@ impl GaussianNb {
         let mut moments = Moments::new(data, classes, &columns, context)?;
         let floor = self.var_smoothing.sqrt().max(f64::EPSILON);
         for class in &mut moments.classes {
-            for (deviation, &spread) in class.deviations.iter_mut().zip(&moments.spread) {
-                *deviation = if spread > 0.0 {
-                    deviation.max(floor * spread)
-                } else {
-                    0.0
+            let pooled = moments.spread.iter().zip(&moments.within);
+            for (deviation, (&spread, &within)) in class.deviations.iter_mut().zip(pooled) {
+                *deviation = match (*deviation > 0.0, within > 0.0) {
+                    (true, true) => deviation.max(floor * within),
+                    // A tiny variance would let one rare category outweigh all other columns.
+                    (false, true) => within.max(floor * within),
+                    (_, false) => floor * spread,
                 };
             }
         }
@@ -224,14 +227,26 @@ impl Group {
     }
 
     #[inline(always)]
-    fn dense_terms<const R: usize>(&self, rows: [&[impl Float]; R]) -> [Lanes; R] {
-        let mut sums = [[0.0; LANES]; R];
+    fn dense_terms<S: Simd, const R: usize>(&self, simd: S, rows: [&[f64]; R]) -> [Lanes; R] {
+        let (mut sums, rows) = (
+            [f64x8::splat(simd, 0.0); R],
+            rows.map(|row| &row[..self.columns.len()]),
+        );
         for (slot, column) in self.columns.iter().enumerate() {
+            let (means, factors) = (
+                f64x8::from_slice(simd, &column.means),
+                f64x8::from_slice(simd, &column.factors),
+            );
             for r in 0..R {
-                sums[r] = column.add(sums[r], 1.0, rows[r][slot].to_f64());
+                let deviations = (means - rows[r][slot]) * factors;
+                sums[r] = deviations.mul_add(deviations, sums[r]);
             }
         }
-        sums
+        let mut terms = [[0.0; LANES]; R];
+        for r in 0..R {
+            sums[r].store_slice(&mut terms[r]);
+        }
+        terms
     }
 
     #[inline(always)]
@@ -272,23 +287,34 @@ impl Normals {
     }
 
     #[inline(always)]
-    fn score_rows(&self, x: &impl Rows, first: usize, scores: &mut [f64]) {
+    fn score_rows<S: Simd>(&self, simd: S, x: &impl Rows, first: usize, scores: &mut [f64]) {
         let (columns, count) = (self.columns().len(), self.class_count());
-        let mut scratch = [const { Vec::new() }; ROWS_IN_STEP];
+        let mut values = vec![0.0; ROWS_IN_STEP * columns];
         for (first, scores) in (first..)
             .step_by(ROWS_IN_STEP)
             .zip(scores.chunks_mut(ROWS_IN_STEP * count))
         {
             let last = first + scores.len() / count - 1;
-            let rows = array::from_fn(|r| x.row(last.min(first + r)));
+            let rows: [_; ROWS_IN_STEP] = array::from_fn(|r| x.row(last.min(first + r)));
             let is_full = rows.map(|row| 4 * row.values().len() >= columns);
-            let values = is_full
-                .contains(&true)
-                .then(|| spread_each(&rows, columns, &mut scratch));
+            for ((row, values), _) in rows
+                .iter()
+                .zip(values.chunks_exact_mut(columns.max(1)))
+                .zip(is_full)
+                .filter(|pair| pair.1)
+            {
+                if row.values().len() < columns {
+                    values.fill(0.0);
+                }
+                row.entries().for_each(
+                    #[inline(always)]
+                    |(slot, value)| values[slot] = value,
+                );
+            }
             for (start, group) in (0..).step_by(LANES).zip(&self.groups) {
-                let full_terms = match values {
-                    Some(values) => group.dense_terms(values),
-                    None => Default::default(),
+                let full_terms = match is_full.contains(&true) {
+                    true => group.dense_terms(simd, array::from_fn(|r| &values[r * columns..])),
+                    false => [[0.0; LANES]; ROWS_IN_STEP],
                 };
                 for (r, scores) in scores.chunks_exact_mut(count).enumerate() {
                     let terms = if is_full[r] {
@@ -315,9 +341,9 @@ impl ClassCount for Normals {
 
 impl ClassFunction<MatrixView<'_>> for Normals {
     fn scores(&self, x: &MatrixView<'_>) -> Result<Scores> {
-        let (x, count) = (self.columns().view(x)?, self.class_count());
+        let (x, count) = (self.columns().spreading_view(x)?, self.class_count());
         scores::of_rows(&x, count, self.groups.len(), &|first, scores| {
-            with_rows!(&x, x => vectorized!(_ => self.score_rows(x, first, scores)));
+            with_rows!(&x, x => vectorized!(simd => self.score_rows(simd, x, first, scores)));
         })
     }
 

@@ -99,7 +99,7 @@ impl<T, D> KNeighbors<T, D> {
     where
         D: Dissimilarity<S>,
     {
-        parameter::positive("k", self.k as f64)?;
+        parameter::count("k", self.k)?;
         context.check()?;
         Ok(Neighborhoods {
             k: self.k,
@@ -202,13 +202,18 @@ impl Sink for Ranks {
         )
     }
 
+    fn count(&self) -> Option<usize> {
+        Some(self.k)
+    }
+
     fn take(&mut self, neighbor: Neighbor) {
-        let place = self
-            .finds
-            .iter()
-            .rposition(|find| find.distance <= neighbor.distance);
-        self.finds
-            .insert(place.map_or(0, |place| place + 1), neighbor);
+        let mut at = self.finds.len();
+        self.finds.push(neighbor);
+        while at > 0 && neighbor.distance < self.finds[at - 1].distance {
+            self.finds[at] = self.finds[at - 1];
+            at -= 1;
+        }
+        self.finds[at] = neighbor;
         let reach = self.reach().distance;
         while self.finds.pop_if(|find| find.distance > reach).is_some() {}
     }
@@ -234,6 +239,11 @@ impl<T: Copy + Sync, I> Neighborhoods<T, I> {
     /// The number of neighbours.
     pub fn k(&self) -> usize {
         self.k
+    }
+
+    /// The neighbours' voices.
+    pub fn weighting(&self) -> Weighting {
+        self.weighting
     }
 
     /// The training samples, which can be searched.

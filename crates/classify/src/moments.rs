@@ -77,6 +77,8 @@ pub(crate) struct Moments<'x> {
     pub centre: Vec<f64>,
     /// The standard deviation over all classes. It is 0 exactly if the column is constant.
     pub spread: Vec<f64>,
+    /// The root of the classes' mean variance, in which each counts by its weight.
+    pub within: Vec<f64>,
 }
 
 impl<'x> Moments<'x> {
@@ -104,7 +106,7 @@ impl<'x> Moments<'x> {
         let classes: Vec<Class> = classes.collect::<Result<_>>()?;
         let shares = priors(None, &totals)?;
         let pooled = (0..slots.len()).map(|slot| pool(&classes, &shares, slot));
-        let (centre, spread): (Vec<_>, Vec<_>) = pooled.unzip();
+        let (centre, spread, within): (Vec<_>, Vec<_>, Vec<_>) = pooled.collect();
         if let Some(slot) = first_non_finite(&centre).or(first_non_finite(&spread)) {
             // NaN and infinity end up here, which saves a pass to look for them.
             data.x().check_finite()?;
@@ -119,6 +121,7 @@ impl<'x> Moments<'x> {
             totals,
             centre,
             spread,
+            within,
         })
     }
 }
@@ -140,8 +143,8 @@ impl Class {
     }
 }
 
-/// The mean and standard deviation of `slot` over all classes.
-fn pool(classes: &[Class], shares: &[f64], slot: usize) -> (f64, f64) {
+/// The mean and standard deviation of `slot` over all classes, and the deviation within them.
+fn pool(classes: &[Class], shares: &[f64], slot: usize) -> (f64, f64, f64) {
     let origin = classes[0].means[slot];
     let parts = || {
         (classes.iter().zip(shares))
@@ -156,7 +159,13 @@ fn pool(classes: &[Class], shares: &[f64], slot: usize) -> (f64, f64) {
     let variance: f64 = parts()
         .map(|(share, offset, deviation)| share * (square(offset - shift) + square(deviation)))
         .sum();
-    let spread = unit * variance.sqrt();
+    let within: f64 = parts()
+        .map(|(share, _, deviation)| share * square(deviation))
+        .sum();
     // The reciprocal of anything smaller could overflow.
-    (origin + shift, if spread < 1e-280 { 0.0 } else { spread })
+    let root = |variance: f64| {
+        Some(unit * variance.sqrt()).filter(|&root| root >= 1e-280 || root.is_nan())
+    };
+    let [spread, within] = [variance, within].map(|variance| root(variance).unwrap_or(0.0));
+    (origin + shift, spread, within)
 }

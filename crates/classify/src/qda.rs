@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
     ClassCount, ClassFunction, Classifier, Context, Data, Error, Fit, Label, Result, Scores, Slots,
-    rescaled::rescale_row, scores,
+    rescaled::rescale_rows, scores,
 };
 use wideberth_vectors::MatrixView;
 use wideberth_vectors::products::{Factor, multiply_serial};
@@ -109,6 +109,15 @@ impl Ellipsoids {
         &self.columns
     }
 
+    /// The prior of each class.
+    pub fn priors(&self) -> Vec<f64> {
+        let prior = |class: &Ellipsoid| {
+            let diagonal = class.whitener.iter().step_by(self.factors.len() + 1);
+            (class.constant - diagonal.map(|entry| entry.ln()).sum::<f64>()).exp()
+        };
+        self.classes.iter().map(prior).collect()
+    }
+
     /// The mean of each class.
     pub fn means(&self) -> impl ExactSizeIterator<Item = &[f64]> {
         self.classes.iter().map(|class| &class.mean[..])
@@ -118,12 +127,11 @@ impl Ellipsoids {
     fn score_block(&self, x: &MatrixView<'_>, first: usize, scores: &mut [f64]) {
         let (size, count) = (self.factors.len(), self.classes.len());
         let rows = scores.len() / count;
+        let all = Vec::from_iter(first..first + rows);
         let (mut offsets, mut whitened) =
             (vec![0.0; rows * size], vec![0.0; rows * size.min(BAND)]);
         for (k, class) in self.classes.iter().enumerate() {
-            for (row, offset) in (first..).zip(offsets.chunks_exact_mut(size.max(1))) {
-                rescale_row(x, row, &class.mean, &self.factors, offset);
-            }
+            rescale_rows(x, &all, &class.mean, &self.factors, &mut offsets, size);
             scores[k..]
                 .iter_mut()
                 .step_by(count)

@@ -110,9 +110,12 @@ impl<'a> Fit<MatrixView<'a>, ()> for FuzzyCMeans {
         context: &Context,
     ) -> Result<FuzzyCMeansModel> {
         check_fuzziness(self.m)?;
+        // A membership near 1/k is raised to the power m.
+        let vanishes = self.m * (self.rounds.k as f64).ln() > 300.0;
+        parameter::require("m", self.m, !vanishes, "at most 300 / ln k")?;
         let training = Training::new(data, &self.rounds)?;
         let panels = Panels::new(&training, "fuzzy c-means")?;
-        let space = Space::new(&training.x, training.magnitude);
+        let space = Space::for_rounds(&training.x, training.magnitude, self.rounds.k);
         let starter = Starter::new(&space, &training.weights, &self.rounds)?;
         let objective = |parts: &Parts| parts.report.objective;
         let best = self.rounds.best_of(context, objective, |random, context| {

@@ -20,8 +20,11 @@ use crate::training::{LARGEST, Training, typical_row};
 pub(crate) const WIDTH: usize = 128;
 /// The number of vectors that a kernel works on at once, to hide latency.
 pub(crate) const UNROLL: usize = 4;
-/// The number of panels whose sums are formed on one thread.
-const PANELS_PER_TASK: usize = 8;
+
+/// The number of panels of this many columns whose sums are formed on one thread.
+fn panels_per_task(columns: usize) -> usize {
+    (512 / columns.max(1)).clamp(1, 8)
+}
 
 /// One value for each row of a panel.
 pub(crate) type Line = [f64; WIDTH];
@@ -114,7 +117,7 @@ impl Panels {
         };
         let panels = weights
             .par_chunks(WIDTH)
-            .with_min_len(PANELS_PER_TASK)
+            .with_min_len(panels_per_task(origin.len()))
             .enumerate()
             .map(panel)
             .collect();
@@ -130,7 +133,7 @@ impl Panels {
         context: &Context,
         add: impl Fn(&Panel, &mut T, &mut [Line], &mut [f64]) + Sync,
     ) -> Result<Vec<f64>> {
-        let size = PANELS_PER_TASK.max(self.panels.len() / 64);
+        let size = panels_per_task(self.origin.len()).max(self.panels.len() / 64);
         let task = |(panels, states): (&[Panel], &mut [T])| {
             let (mut sums, mut lines) = (vec![0.0; len], Lines::zeros(scratch));
             context.check()?;
@@ -178,7 +181,7 @@ pub(crate) fn means(sums: &[f64], old: &Centres) -> Result<(Centres, Vec<f64>)> 
         values.extend(
             sums.iter()
                 .zip(old)
-                .map(|(sum, &old)| if weight > 1e-200 { sum / weight } else { old }),
+                .map(|(sum, &old)| if weight > 1e-300 { sum / weight } else { old }),
         );
         weights.push(weight);
     }
@@ -197,7 +200,7 @@ pub(crate) fn score(
     let (mut values, origin) = (vec![0.0; x.len() * outputs], vec![0.0; columns]);
     let panels = values
         .par_chunks_mut(WIDTH * outputs)
-        .with_min_len(PANELS_PER_TASK)
+        .with_min_len(panels_per_task(origin.len()))
         .enumerate();
     panels.for_each_init(
         || Lines::zeros(lines),

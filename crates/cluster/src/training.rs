@@ -4,7 +4,7 @@ use rand::RngExt;
 use wideberth_estimator::{
     Context, Data, Error, FitReport, Generator, Result, Samples, Stop, generator, parameter,
 };
-use wideberth_neighbors::magnitude;
+use wideberth_neighbors::{Norm, magnitude};
 use wideberth_vectors::{MatrixView, Rows};
 
 use crate::Init;
@@ -37,9 +37,9 @@ impl Rounds {
     }
 
     fn validate(&self) -> Result<()> {
-        parameter::require("k", self.k, self.k > 0, "at least 1")?;
-        parameter::require("n_init", self.n_init, self.n_init > 0, "at least 1")?;
-        parameter::require("max_iter", self.max_iter, self.max_iter > 0, "at least 1")?;
+        parameter::count("k", self.k)?;
+        parameter::count("n_init", self.n_init)?;
+        parameter::count("max_iter", self.max_iter)?;
         parameter::non_negative("tol", self.tol)
     }
 
@@ -171,11 +171,7 @@ impl<'a> Training<'a> {
         if data.x().columns() == 0 {
             return Err(Error::Data("there are no columns to cluster by".into()));
         }
-        if largest > 0.0 && largest < SMALLEST {
-            return Err(Error::Data(format!(
-                "the largest value is {largest:e}, so squared distances would vanish; rescale the data"
-            )));
-        }
+        check_spread(data.x())?;
         if let Some(given) = rounds.init.given() {
             let (shape, expected) = (
                 (given.len(), given.columns()),
@@ -214,6 +210,22 @@ impl<'a> Training<'a> {
     }
 }
 
+/// Fails if rows differ, but all by so little that their squared distances would vanish.
+fn check_spread(x: &MatrixView<'_>) -> Result<()> {
+    let mut spread = 0.0_f64;
+    for row in 1..x.len() {
+        spread = spread.max(Norm::Max.between(x, 0, x, row));
+        if spread >= SMALLEST {
+            return Ok(());
+        }
+    }
+    (spread == 0.0).then_some(()).ok_or_else(|| {
+        Error::Data(format!(
+            "the rows differ by at most {spread:e}, so squared distances would vanish; rescale the data"
+        ))
+    })
+}
+
 /// Fails unless `x` has `k` distinct rows, which its first few usually show.
 fn check_distinct(x: &MatrixView<'_>, k: usize) -> Result<()> {
     let mut rows = k;
@@ -247,39 +259,22 @@ pub(crate) fn refuse_weights<S: Samples>(data: &Data<'_, S, ()>, method: &str) -
     }
 }
 
-/// Fails unless a saved model `holds` together, saying what it `lacks`.
-pub(crate) fn check_saved(holds: bool, lacks: &str) -> Result<()> {
-    if holds {
-        Ok(())
-    } else {
-        Err(Error::Data(format!("the model needs {lacks}")))
-    }
-}
-
-/// Σ `term(row)` in parallel, in an order that does not depend on the threads.
-pub(crate) fn sum_rows(rows: usize, term: impl Fn(usize) -> f64 + Sync) -> f64 {
-    use rayon::prelude::*;
-    const TASK: usize = 4096;
-    let tasks = (0..rows).into_par_iter().step_by(TASK);
-    let sums: Vec<f64> = tasks
-        .map(|first| (first..rows.min(first + TASK)).map(&term).sum())
-        .collect();
-    sums.iter().sum()
-}
-
 /// Fails unless saved centres exist and can be measured against.
 pub(crate) fn check_centres(centres: &MatrixView<'_>) -> Result<()> {
-    check_saved(centres.columns() > 0 && !centres.is_empty(), "a centre")?;
+    Error::check_saved(centres.columns() > 0 && !centres.is_empty(), "a centre")?;
     magnitude(centres, 2.0 * LARGEST).map(drop)
 }
 
 /// The medians of a few rows: an origin amid the data that no outlier moves.
 pub(crate) fn typical_row(x: &MatrixView<'_>) -> Vec<f64> {
-    let median = |column| {
-        let rows = (0..x.len()).step_by(x.len().div_ceil(15));
-        let mut values: Vec<_> = rows.map(|row| x.get(row, column)).collect();
-        values.sort_by(f64::total_cmp);
-        values[values.len() / 2]
+    let rows = Vec::from_iter((0..x.len()).step_by(x.len().div_ceil(15)));
+    let (sample, mut values) = (x.select(&rows).to_dense::<f64>(), Vec::new());
+    let median = |column: usize| {
+        values.clear();
+        values.extend(sample.rows().map(|row| row[column]));
+        *values
+            .select_nth_unstable_by(rows.len() / 2, f64::total_cmp)
+            .1
     };
     (0..x.columns()).map(median).collect()
 }

@@ -3,7 +3,7 @@
 use std::{array, ops::Range};
 
 use rayon::prelude::*;
-use wideberth_vectors::{Float, MatrixView, Row, Rows, vectorized, with_rows};
+use wideberth_vectors::{Float, MatrixView, Row, Rows, pages::prefetch, vectorized, with_rows};
 
 use crate::{Samples, Slots, rescaled::is_nearly_dense};
 
@@ -310,7 +310,12 @@ fn update_rows<const K: usize, const C: usize, const R: usize>(
     let states = states.each_mut().map(|state| &mut state[..slots]);
     let constants = constants.map(|constants| &constants[..slots]);
     let mut scratch = [const { Vec::new() }; R];
-    for &group in groups {
+    for (position, &group) in groups.iter().enumerate() {
+        // No processor foresees which rows were selected.
+        if let (false, Some(next)) = (x.selection().is_all(), groups.get(position + 1)) {
+            next.iter()
+                .for_each(|&(row, _)| prefetch(x.row(row).values()));
+        }
         let rows = group.map(|(row, _)| x.row(row));
         let values = spread_each(&rows, slots, &mut scratch);
         for slot in 0..slots {
@@ -326,7 +331,7 @@ fn update_rows<const K: usize, const C: usize, const R: usize>(
 
 /// [`Row::spread`] for each of `rows`.
 #[inline(always)]
-pub fn spread_each<'s, X: Row, const R: usize>(
+fn spread_each<'s, X: Row, const R: usize>(
     rows: &'s [X; R],
     columns: usize,
     scratch: &'s mut [Vec<X::Value>; R],

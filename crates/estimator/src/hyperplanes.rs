@@ -83,7 +83,7 @@ impl Hyperplanes {
     }
 
     fn values(&self, x: &MatrixView<'_>) -> Result<Scores> {
-        let (x, count) = (self.columns.view(x)?, self.intercepts.len());
+        let (x, count) = (self.columns.spreading_view(x)?, self.intercepts.len());
         let groups = (count > 2).then(|| self.groups.get_or_init(|| self.interleave()));
         scores::of_rows(
             &x,
@@ -187,5 +187,18 @@ impl<M> ClassFunction<MatrixView<'_>> for FittedPlanes<M> {
         }
         let both = Vec::from_iter(values.as_flat().iter().flat_map(|&value| [-value, value]));
         Ok(Scores::new(x.len(), self.class_count(), both)?)
+    }
+
+    fn best(&self, x: &MatrixView<'_>) -> Result<Vec<usize>> {
+        let values = self.planes.values(x)?;
+        Ok(match self.is_binary {
+            true => Vec::from_iter(
+                values
+                    .as_flat()
+                    .iter()
+                    .map(|&value| usize::from(value > 0.0)),
+            ),
+            false => values.rows().map(scores::first_maximum).collect(),
+        })
     }
 }

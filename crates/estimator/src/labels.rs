@@ -30,15 +30,21 @@ pub struct Encoded<L> {
 impl<L: Clone + Ord> Encoded<L> {
     /// Encodes one label for each row.
     pub fn new(labels: &[L]) -> Self {
-        // Collecting would sort every label; inserting touches only the few distinct ones.
-        let mut distinct = BTreeSet::new();
-        distinct.extend(labels);
-        let classes: Vec<L> = distinct.into_iter().cloned().collect();
-        let codes = labels
-            .iter()
-            .map(|label| classes.partition_point(|class| class < label) as u32)
-            .collect();
-        Self { classes, codes }
+        let by_classes_of = |rows: &[L]| {
+            // Collecting would sort every label; inserting touches only the few distinct ones.
+            let mut distinct = BTreeSet::new();
+            distinct.extend(rows);
+            let classes: Vec<L> = distinct.into_iter().cloned().collect();
+            let mut codes = Vec::with_capacity(labels.len());
+            for label in labels {
+                codes.push(classes.binary_search(label).ok()? as u32);
+            }
+            Some(Self { classes, codes })
+        };
+        // The first rows usually show every class.
+        by_classes_of(&labels[..labels.len().min(1024)])
+            .or_else(|| by_classes_of(labels))
+            .expect("the order of the labels is consistent")
     }
 
     /// Like [`new`](Self::new), for a method whose work grows with the number of classes. It

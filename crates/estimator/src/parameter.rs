@@ -35,6 +35,11 @@ pub fn positive(name: &'static str, value: f64) -> Result<()> {
     )
 }
 
+/// A whole number from 1 up.
+pub fn count<N: Display + Default + PartialOrd>(name: &'static str, value: N) -> Result<()> {
+    require(name, &value, value > N::default(), "at least 1")
+}
+
 /// 0 or a number above it.
 pub fn non_negative(name: &'static str, value: f64) -> Result<()> {
     require(

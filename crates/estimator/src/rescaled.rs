@@ -51,31 +51,71 @@ pub fn rescale_row<T: Float>(
     factors: &[f64],
     out: &mut [T],
 ) {
-    #[inline(always)]
-    fn write<T: Float>(
-        values: impl Iterator<Item = f64>,
-        centres: &[f64],
-        factors: &[f64],
-        out: &mut [T],
-    ) {
-        for (((out, centre), factor), value) in out.iter_mut().zip(centres).zip(factors).zip(values)
-        {
-            *out = T::from_f64((value - centre) * factor);
+    rescale_rows(x, &[row], centres, factors, out, out.len());
+}
+
+/// [`rescale_row`] for each of `rows`, which start `stride` values apart in `out`.
+pub fn rescale_rows<T: Float>(
+    x: &MatrixView<'_>,
+    rows: &[usize],
+    centres: &[f64],
+    factors: &[f64],
+    out: &mut [T],
+    stride: usize,
+) {
+    match x {
+        MatrixView::DenseF32(x) => rescale_dense(x, rows, centres, factors, out, stride),
+        MatrixView::DenseF64(x) => rescale_dense(x, rows, centres, factors, out, stride),
+        _ => {
+            for (&row, out) in rows.iter().zip(out.chunks_mut(stride.max(1))) {
+                for ((out, centre), factor) in out.iter_mut().zip(centres).zip(factors) {
+                    *out = T::from_f64(-centre * factor);
+                }
+                with_rows!(x, x => for (column, value) in x.row(row).entries() {
+                    out[column] = T::from_f64((value - centres[column]) * factors[column]);
+                });
+            }
         }
     }
-    match x {
-        MatrixView::DenseF32(x) => {
-            vectorized!(_ => write(x[row].iter().map(|&value| value.into()), centres, factors, out))
+}
+
+fn rescale_dense<From: Float, T: Float>(
+    x: &Dense<'_, From>,
+    rows: &[usize],
+    centres: &[f64],
+    factors: &[f64],
+    out: &mut [T],
+    stride: usize,
+) {
+    /// Works in runs of `N` values. The last overlaps the one before, which leaves no slow tail.
+    #[inline(always)]
+    fn in_runs<From: Float, T: Float, const N: usize>(
+        x: &Dense<'_, From>,
+        rows: &[usize],
+        [centres, factors]: [&[f64]; 2],
+        out: &mut [T],
+        stride: usize,
+    ) {
+        let len = x.columns();
+        let (centres, factors) = (&centres[..len], &factors[..len]);
+        for (&row, out) in rows.iter().zip(out.chunks_mut(stride)) {
+            let (values, out) = (x.row(row), &mut out[..len]);
+            for run in 0..len.div_ceil(N) {
+                let at = (run * N).min(len - N);
+                let (values, centres) = (&values[at..at + N], &centres[at..at + N]);
+                let (factors, mut run) = (&factors[at..at + N], [T::ZERO; N]);
+                for k in 0..N {
+                    run[k] = T::from_f64((values[k].to_f64() - centres[k]) * factors[k]);
+                }
+                out[at..at + N].copy_from_slice(&run);
+            }
         }
-        MatrixView::DenseF64(x) => {
-            vectorized!(_ => write(x[row].iter().copied(), centres, factors, out))
-        }
-        _ => {
-            write(std::iter::repeat(0.0), centres, factors, out);
-            with_rows!(x, x => for (column, value) in x.row(row).entries() {
-                out[column] = T::from_f64((value - centres[column]) * factors[column]);
-            });
-        }
+    }
+    match x.columns() {
+        0 => {}
+        1 => in_runs::<_, _, 1>(x, rows, [centres, factors], out, stride),
+        2..8 => in_runs::<_, _, 2>(x, rows, [centres, factors], out, stride),
+        _ => vectorized!(_ => in_runs::<_, _, 8>(x, rows, [centres, factors], out, stride)),
     }
 }
 
@@ -85,9 +125,12 @@ fn dense<T: Float>(
     factors: &[f64],
 ) -> Result<Dense<'static, T>> {
     let mut values = pages::zeros(x.len() * centres.len());
-    let rows = values.par_chunks_mut(centres.len().max(1)).enumerate();
-    rows.with_min_len(x.rows_per_task())
-        .for_each(|(row, out)| rescale_row(x, row, centres, factors, out));
+    let (stride, step) = (centres.len().max(1), x.rows_per_task());
+    let tasks = values.par_chunks_mut(step * stride).enumerate();
+    tasks.for_each(|(task, out)| {
+        let rows = Vec::from_iter((task * step..).take(out.len() / stride));
+        rescale_rows(x, &rows, centres, factors, out, stride);
+    });
     Ok(Dense::new(x.len(), centres.len(), values)?)
 }
 

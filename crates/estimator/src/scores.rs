@@ -13,7 +13,7 @@ const WORK_PER_TASK: usize = 1 << 17;
 
 /// `width` scores for each row of `x`. `fill(first, scores)` writes those of some rows from `first`
 /// on, on any thread, and `work` is the number of multiplications that it needs for each value of
-/// `x`. It fails if a score overflows.
+/// `x`. It fails if a score is not finite, naming any such value of `x`.
 pub fn of_rows(
     x: &MatrixView<'_>,
     width: usize,
@@ -26,6 +26,7 @@ pub fn of_rows(
     let tasks = scores.par_chunks_mut(task_rows * width.max(1)).enumerate();
     tasks.for_each(|(task, scores)| fill(task * task_rows, scores));
     if let Some(position) = slices::first_non_finite(&scores) {
+        x.check_finite()?;
         return Err(Error::Data(format!(
             "row {}: the values are so large that the model's output overflows",
             position / width

@@ -109,6 +109,16 @@ impl Slots {
         self.renumber(x)
     }
 
+    /// [`view`](Self::view) for a function under which NaN and infinity spread, so that
+    /// [`of_rows`](crate::scores::of_rows) finds them. It validates only what loses a column.
+    pub fn spreading_view<'x>(&self, x: &MatrixView<'x>) -> Result<MatrixView<'x>> {
+        x.check_width(self.width)?;
+        match self.is_all() && x.columns() <= self.width {
+            true => Ok(x.clone()),
+            false => self.view(x),
+        }
+    }
+
     /// [`view`](Self::view) without the validation.
     pub fn renumber<'x>(&self, x: &MatrixView<'x>) -> Result<MatrixView<'x>> {
         if self.is_all() && x.columns() <= self.width {

@@ -4,11 +4,17 @@
 //! combines the first j of them into a unit vector orthogonal to the earlier ones, and the pivot is
 //! the squared length of what is new in column j. A column with too little that is new can be skipped.
 
-use wideberth_vectors::products::{Factor, add_scaled, multiply_serial, rescale};
-use wideberth_vectors::slices::dot;
+use std::ops::Range;
 
-/// The number of rows that take the earlier rows' updates in one matrix product.
-const BLOCK: usize = 32;
+use wideberth_vectors::products::{Factor, add_scaled, multiply, rescale};
+use wideberth_vectors::{pages, slices::dot};
+
+/// The most rows that are eliminated one by one.
+const BLOCK: usize = 16;
+/// The number of multiplications that is worth handing to another thread.
+const WORK_PER_TASK: usize = 1 << 20;
+
+type Keep<'a> = dyn FnMut(f64, &[f64]) -> bool + 'a;
 
 /// The Cholesky factor of a symmetric matrix, and its inverse.
 #[derive(Debug, Clone)]
@@ -41,58 +47,77 @@ impl Cholesky {
 
     /// Keeps the columns for which `keep(pivot, combination)` holds. The combination is that of the
     /// columns so far which leaves what is new in the last; it ends in 1.
-    pub(crate) fn skipping(
-        size: usize,
-        mut upper: Vec<f64>,
-        keep: &mut dyn FnMut(f64, &[f64]) -> bool,
-    ) -> Self {
+    pub(crate) fn skipping(size: usize, mut upper: Vec<f64>, keep: &mut Keep<'_>) -> Self {
         assert_eq!(
             upper.len(),
             size * size,
             "the matrix is not {size} × {size}"
         );
-        let (mut inverse, mut skipped) = (vec![0.0; size * size], Vec::new());
-        let mut panel = Vec::new();
-        for first in (0..size).step_by(BLOCK) {
-            let end = size.min(first + BLOCK);
-            let (done, block) = upper[..end * size].split_at_mut(first * size);
-            let (inverse_done, inverse_block) = inverse[..end * size].split_at_mut(first * size);
-            if first > 0 {
-                let done = Factor::new(first, size, done);
-                let multipliers = done.columns(first..end).t();
-                panel.resize((end - first) * (size - first), 0.0);
-                multiply_serial(1.0, multipliers, done.columns(first..size), 0.0, &mut panel);
-                for (row, update) in block.chunks_mut(size).zip(panel.chunks(size - first)) {
-                    add_scaled(&mut row[first..], -1.0, update);
-                }
-                let inverse_done = Factor::new(first, size, inverse_done).columns(0..first);
-                multiply_serial(-1.0, multipliers, inverse_done, 0.0, inverse_block);
-            }
-            for j in first..end {
-                let (above, row) = block.split_at_mut((j - first) * size);
-                let (inverse_above, combination) = inverse_block.split_at_mut((j - first) * size);
-                let (row, combination) = (&mut row[..size], &mut combination[..=j]);
-                combination[j] = 1.0;
-                for (above, inverse_above) in above.chunks(size).zip(inverse_above.chunks(size)) {
-                    add_scaled(&mut row[j..], -above[j], &above[j..]);
-                    add_scaled(combination, -above[j], &inverse_above[..=j]);
-                }
-                if keep(row[j], combination) && row[j] > 0.0 {
-                    let scale = row[j].sqrt().recip();
-                    row[..j].fill(0.0);
-                    rescale(&mut row[j..], scale);
-                    rescale(combination, scale);
-                } else {
-                    row.fill(0.0);
-                    skipped.push(j);
-                }
-            }
-        }
-        Self {
+        // The spare row lets a block that starts at the diagonal be passed as whole rows.
+        upper.resize(size * size + size, 0.0);
+        let mut factor = Self {
             size,
             upper,
-            inverse,
-            skipped,
+            inverse: pages::zeros(size * size),
+            skipped: Vec::new(),
+        };
+        factor.eliminate(0..size, keep);
+        factor.upper.truncate(size * size);
+        factor
+    }
+
+    /// Finishes `rows`, from which all earlier rows have been eliminated.
+    fn eliminate(&mut self, rows: Range<usize>, keep: &mut Keep<'_>) {
+        if rows.len() <= BLOCK {
+            return rows
+                .clone()
+                .for_each(|j| self.finish_row(rows.start, j, keep));
+        }
+        let middle = rows.start + (rows.len() / 2).next_multiple_of(BLOCK);
+        self.eliminate(rows.start..middle, keep);
+        self.subtract(rows.start..middle, middle..rows.end);
+        self.eliminate(middle..rows.end, keep);
+    }
+
+    /// Eliminates the finished rows `done` from the rows that follow them.
+    fn subtract(&mut self, done: Range<usize>, later: Range<usize>) {
+        let (size, middle) = (self.size, later.start);
+        let (above, below) = self.upper.split_at_mut(middle * size);
+        let (inverse_above, inverse_below) = self.inverse.split_at_mut(middle * size);
+        let [above, inverse_above] =
+            [&*above, inverse_above].map(|rows| Factor::new(middle, size, rows).rows(done.clone()));
+        let (multipliers, len) = (above.columns(later.clone()).t(), later.len() * size);
+        let update =
+            |source, rows: &mut [f64]| multiply(-1.0, multipliers, source, 1.0, &mut rows[..len]);
+        let mut left = || update(above.columns(middle..size), &mut below[middle..]);
+        let mut right = || update(inverse_above.columns(0..middle), inverse_below);
+        if done.len() * len < 2 * WORK_PER_TASK {
+            (left(), right())
+        } else {
+            rayon::join(left, right)
+        };
+    }
+
+    /// Eliminates the rows from `first` on from row `j`, and then normalises or skips it.
+    fn finish_row(&mut self, first: usize, j: usize, keep: &mut Keep<'_>) {
+        let size = self.size;
+        let (above, row) = self.upper[first * size..].split_at_mut((j - first) * size);
+        let (inverse_above, combination) =
+            self.inverse[first * size..].split_at_mut((j - first) * size);
+        let (row, combination) = (&mut row[..size], &mut combination[..=j]);
+        combination[j] = 1.0;
+        for (above, inverse_above) in above.chunks(size).zip(inverse_above.chunks(size)) {
+            add_scaled(&mut row[j..], -above[j], &above[j..]);
+            add_scaled(combination, -above[j], &inverse_above[..=j]);
+        }
+        if keep(row[j], combination) && row[j] > 0.0 {
+            let scale = row[j].sqrt().recip();
+            row[..j].fill(0.0);
+            rescale(&mut row[j..], scale);
+            rescale(combination, scale);
+        } else {
+            row.fill(0.0);
+            self.skipped.push(j);
         }
     }
 
@@ -144,6 +169,19 @@ impl Cholesky {
 
 /// Σ wᵢvᵢ² over the values.
 pub(crate) fn weighted_squares(values: &[f64], weights: &[f64]) -> f64 {
-    let terms = values.iter().zip(weights);
-    terms.map(|(value, weight)| weight * value * value).sum()
+    let weights = &weights[..values.len()];
+    let ((values, last_values), (weights, last_weights)) =
+        (values.as_chunks::<8>(), weights.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    let mut add = |values: &[f64], weights: &[f64]| {
+        for ((sum, value), weight) in sums.iter_mut().zip(values).zip(weights) {
+            *sum += weight * value * value;
+        }
+    };
+    values
+        .iter()
+        .zip(weights)
+        .for_each(|(values, weights)| add(values, weights));
+    add(last_values, last_weights);
+    sums.iter().sum()
 }

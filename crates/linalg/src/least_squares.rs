@@ -16,7 +16,22 @@ const MAX_REFINEMENTS: usize = 12;
 /// The number of sums that a double-double dot product keeps side by side.
 const LANES: usize = 8;
 
-type RowWriter<'a> = dyn Fn(usize, &mut [f64], Option<&mut [f64]>) + Sync + 'a;
+/// The most values that are asked for at once, unless a few rows have more.
+const BLOCK_VALUES: usize = 1 << 10;
+
+/// Where some rows of a [`LeastSquares`] problem are to be written.
+pub struct Block<'a> {
+    /// The rows that are wanted.
+    pub rows: &'a [usize],
+    /// For each row its values, then its target, and then zeros that must stay.
+    pub values: &'a mut [f64],
+    /// If given, a place for what each of those lost to rounding, in every row or in none.
+    pub lost: Option<&'a mut [f64]>,
+    /// The distance from one row to the next. With `lost`, it is the padded length of a row.
+    pub stride: usize,
+}
+
+type RowWriter<'a> = dyn Fn(Block<'_>) + Sync + 'a;
 
 /// A least-squares problem. Its values should be centred, and scaled so that squares do not overflow.
 #[derive(Clone, Copy)]
@@ -30,10 +45,7 @@ pub struct LeastSquares<'a> {
 }
 
 impl<'a> LeastSquares<'a> {
-    /// The problem with a row for each of `weights`.
-    ///
-    /// `row(i, values, lost)` writes the `columns` values of row i and then its target. If `lost` is
-    /// given, it may write there what each of them lost to rounding, for every row or for none.
+    /// The problem with a row for each of `weights`, which `row` writes.
     ///
     /// # Panics
     /// If there is no column.
@@ -112,11 +124,21 @@ impl<'a> LeastSquares<'a> {
         }
         let parts = ((rows * padded) >> 15).clamp(1, 64);
         let sum_part = |part: usize| {
-            let (mut z, mut sums, mut squares) = (pair(), pair(), Wide::default());
-            for row in rows * part / parts..rows * (part + 1) / parts {
-                let [high, low] = &mut z;
-                (self.row)(row, &mut high[..=columns], Some(&mut low[..=columns]));
-                squares += vectorized!(_ => add_row(&z, &negated, self.weights[row], &mut sums));
+            let (mut sums, mut squares) = (pair(), Wide::default());
+            let all = Vec::from_iter(rows * part / parts..rows * (part + 1) / parts);
+            let block_rows = (BLOCK_VALUES / padded).max(8).min(all.len().max(1));
+            let [mut high, mut low] = [(); 2].map(|()| Aligned::zeros(block_rows * padded));
+            for rows in all.chunks(block_rows) {
+                (self.row)(Block {
+                    rows,
+                    values: &mut high,
+                    lost: Some(&mut low),
+                    stride: padded,
+                });
+                let lines = high.chunks_exact(padded).zip(low.chunks_exact(padded));
+                vectorized!(_ => for (&row, (high, low)) in rows.iter().zip(lines) {
+                    squares += add_row([high, low], &negated, self.weights[row], &mut sums);
+                });
             }
             (squares, sums)
         };
@@ -138,7 +160,7 @@ impl<'a> LeastSquares<'a> {
 /// Adds w·r·z to `sums`, where r = zᵀ·`negated`, and returns w·r². Each pair is highs and lows.
 #[inline(always)]
 fn add_row(
-    z: &[Aligned<f64>; 2],
+    z: [&[f64]; 2],
     negated: &[Aligned<f64>; 2],
     weight: f64,
     [sum_high, sum_low]: &mut [Aligned<f64>; 2],
@@ -166,10 +188,15 @@ fn add_row(
     }
     let residual = Wide::sum(high[0], low[0]);
     let weighted = residual * weight.into();
-    let sums = sum_high.iter_mut().zip(sum_low.iter_mut());
-    for ((high, low), (&z_high, &z_low)) in sums.zip(z[0].iter().zip(z[1].iter())) {
-        let sum = wide(*high, *low).add_product(wide(z_high, z_low), weighted);
-        (*high, *low) = (sum.high, sum.low);
+    let sums =
+        (sum_high.as_chunks_mut::<LANES>().0.iter_mut()).zip(sum_low.as_chunks_mut::<LANES>().0);
+    for ((sum_high, sum_low), (z_high, z_low)) in sums.zip(z_high.iter().zip(z_low)) {
+        let (mut high, mut low) = (*sum_high, *sum_low);
+        for k in 0..LANES {
+            let sum = wide(high[k], low[k]).add_product(wide(z_high[k], z_low[k]), weighted);
+            (high[k], low[k]) = (sum.high, sum.low);
+        }
+        (*sum_high, *sum_low) = (high, low);
     }
     weighted * residual
 }
@@ -255,13 +282,14 @@ impl Solution {
             .flat_map(|(j, row)| self.null_vector(j, row, units))
             .collect();
         let (measured, ones) = (in_units(&null), vec![1.0; size]);
-        let row = |j: usize, values: &mut [f64], _: Option<&mut [f64]>| {
-            values.fill(0.0);
-            let entries = measured[j..].iter().step_by(size);
-            values
-                .iter_mut()
-                .zip(entries)
-                .for_each(|(value, &entry)| *value = entry);
+        let row = |block: Block<'_>| {
+            for (&j, values) in block.rows.iter().zip(block.values.chunks_mut(block.stride)) {
+                let entries = measured[j..].iter().step_by(size).chain([&0.0]);
+                values
+                    .iter_mut()
+                    .zip(entries)
+                    .for_each(|(value, &entry)| *value = entry);
+            }
         };
         let inner = LeastSquares::new(count, &ones, &row)
             .solve(context)?

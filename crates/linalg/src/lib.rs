@@ -20,6 +20,6 @@ mod wide;
 pub use cholesky::Cholesky;
 pub use conjugate::conjugate_gradients;
 pub use eigen::SymmetricEigen;
-pub use least_squares::{LeastSquares, Solution};
+pub use least_squares::{Block, LeastSquares, Solution};
 pub use subset::Subset;
 pub use wide::Wide;

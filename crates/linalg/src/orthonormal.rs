@@ -6,11 +6,13 @@
 //! column is *aliased* if what is new in it is no more than rounding.
 
 use wideberth_estimator::{Context, Result};
-use wideberth_vectors::products::{Factor, add_scaled, gram, product, rescale};
+use wideberth_vectors::products::{
+    Factor, add_scaled, gram_of_blocks, product, rescale, rescale_each,
+};
 use wideberth_vectors::slices::dot;
 
-use crate::LeastSquares;
 use crate::cholesky::{Cholesky, weighted_squares};
+use crate::{Block, LeastSquares};
 
 /// A pivot below this share of the terms that cancelled in it is not trusted.
 const TRUSTED: f64 = 1e-6;
@@ -130,25 +132,38 @@ fn gram_of(problem: &LeastSquares<'_>, replaced: &Replaced, context: &Context) -
         .weights
         .iter()
         .fold(f64::MIN_POSITIVE, |most, weight| weight.max(most));
-    let mut matrix = gram(rows + penalty_rows, width, &|row, z: &mut [f64]| {
-        let weight = match row.checked_sub(rows) {
-            None => {
-                (problem.row)(row, z, None);
-                problem.weights[row]
-            }
-            Some(j) => {
+    let weight = |row: usize| match row.checked_sub(rows) {
+        None => problem.weights[row],
+        Some(j) => problem.penalties[j],
+    };
+    let mut matrix = gram_of_blocks(
+        rows + penalty_rows,
+        width,
+        &|all, values: &mut [f64], stride| {
+            let own = Vec::from_iter(all.start..all.end.min(rows));
+            (problem.row)(Block {
+                rows: &own,
+                values,
+                lost: None,
+                stride,
+            });
+            for (row, z) in all.clone().zip(values.chunks_mut(stride)).skip(own.len()) {
                 z.fill(0.0);
-                z[j] = 1.0;
-                problem.penalties[j]
+                z[row - rows] = 1.0;
             }
-        };
-        for (j, value) in inherited(replaced, |c| dot(c, &z[..c.len()])) {
-            z[j] = value;
-        }
-        if weight != unit {
-            rescale(z, (weight / unit).sqrt());
-        }
-    });
+            for z in values
+                .chunks_mut(stride)
+                .take_while(|_| !replaced.is_empty())
+            {
+                for (j, value) in inherited(replaced, |c| dot(c, &z[..c.len()])) {
+                    z[j] = value;
+                }
+            }
+            if all.clone().any(|row| weight(row) != unit) {
+                rescale_each(values, stride, all.map(|row| (weight(row) / unit).sqrt()));
+            }
+        },
+    );
     context.check()?;
     rescale(&mut matrix, unit);
     let diagonal = matrix.iter_mut().step_by(width + 1);

@@ -52,7 +52,7 @@ pub fn ndcg(gains: &[f64], scores: &[f64], k: Option<usize>) -> Result<f64> {
 
 fn check(items: usize, scores: &[f64], k: usize) -> Result<()> {
     check_scores(items, scores, None)?;
-    parameter::require("k", k, k > 0, "at least 1")
+    parameter::count("k", k)
 }
 
 /// Σ gain × discount(place) over the first `k` places, which count from 0.

@@ -6,7 +6,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize, Serializer};
-use wideberth_estimator::{Error, IntoSamples, Result};
+use wideberth_estimator::{Detached, Error, IntoSamples, Result};
 use wideberth_vectors::Slice;
 
 use crate::{Dissimilarity, Index, Pairs, Search};
@@ -22,10 +22,6 @@ pub struct ClosureIndex<X, F = Detached> {
     points: Vec<X>,
     distance: F,
 }
-
-/// Stands for the closure in an index that was just loaded.
-#[derive(Debug, Clone, Copy)]
-pub struct Detached;
 
 impl<X, F> ClosureIndex<X, F> {
     /// The points.

@@ -31,7 +31,7 @@ mod search;
 mod sink;
 pub mod tree;
 
-pub use closure::{ClosureIndex, Detached};
+pub use closure::ClosureIndex;
 pub use distance::{Distance, magnitude};
 pub use matrix::MatrixIndex;
 pub use norm::Norm;
@@ -40,3 +40,4 @@ pub use screen::Screen;
 pub use search::{Dissimilarity, Index, Search};
 pub use sink::{Nearest, Neighbor, Sink, Wanted};
 pub use tree::KdTree;
+pub use wideberth_estimator::Detached;

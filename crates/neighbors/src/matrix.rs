@@ -18,7 +18,7 @@ use crate::{
 /// A tree always wins up to this many columns.
 const NARROW: usize = 5;
 /// With more, it must leave all but this share of the points aside to beat screened blocks.
-const VISITED_SHARE: f64 = 0.15;
+const VISITED_SHARE: f64 = 0.3;
 /// With fewer queries or points than this, packing a sheet costs more than it saves.
 const FEW: usize = 6;
 /// The number of queries that share the cost of packing a sheet.
@@ -281,6 +281,12 @@ impl MatrixPairs<'_> {
                         |reach: Neighbor| screen.threshold(gauge.limit(reach.distance), slack);
                     let mut reach = sink.reach();
                     let mut bar = threshold(reach);
+                    // The k-th least value of a line shows how far its k nearest can be.
+                    if bar.is_infinite()
+                        && let Some(value) = sink.count().and_then(|k| least_of_several(line, k))
+                    {
+                        bar = screen.threshold(screen.most(value, slack), slack);
+                    }
                     vectorized!(simd => not_above(simd, line, bar, &mut passed));
                     for &position in &passed {
                         let (row, value) = (points[position], line[position]);
@@ -297,7 +303,7 @@ impl MatrixPairs<'_> {
                         {
                             let distance = self.measure(queries[at], row);
                             offer(sink, &mut reach, Neighbor { row, distance });
-                            bar = threshold(reach);
+                            bar = bar.min(threshold(reach));
                         }
                     }
                 }
@@ -305,6 +311,21 @@ impl MatrixPairs<'_> {
         }
         Ok(())
     }
+}
+
+/// A small value that at least `k` of `values` do not exceed: the k-th least of the least values of
+/// some interleaved parts.
+fn least_of_several(values: &[f32], k: usize) -> Option<f32> {
+    const PARTS: usize = 32;
+    let mut least = [f32::INFINITY; PARTS];
+    for values in values.as_chunks::<PARTS>().0 {
+        for (least, &value) in least.iter_mut().zip(values) {
+            *least = if value < *least { value } else { *least };
+        }
+    }
+    (1..=PARTS)
+        .contains(&k)
+        .then(|| *least.select_nth_unstable_by(k - 1, f32::total_cmp).1)
 }
 
 /// Lists the positions of the values that do not exceed `bar`, which includes NaN.

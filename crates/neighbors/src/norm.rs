@@ -4,7 +4,7 @@
 //! Zeros change nothing and no product is fused, so dense and sparse rows, every instruction set
 //! and the leaves of a tree all give the same bits.
 
-use wideberth_vectors::{Float, MatrixView, Row, Rows, vectorized, with_rows};
+use wideberth_vectors::{Float, MatrixView, Row, Rows, sparse, vectorized, with_rows};
 
 /// The number of partial results. Rows no wider than this are simply summed from left to right.
 pub(crate) const PARTS: usize = 16;
@@ -114,18 +114,9 @@ impl Norm {
 
     fn merged(self, a: impl Row, b: impl Row) -> f64 {
         let mut parts = [0.0; PARTS];
-        let mut add = |column: usize, difference| {
-            parts[column % PARTS] = self.add(parts[column % PARTS], difference);
-        };
-        let mut b = b.entries().peekable();
-        for (column, value) in a.entries() {
-            while let Some((lone, other)) = b.next_if(|&(other, _)| other < column) {
-                add(lone, other);
-            }
-            let shared = b.next_if(|&(other, _)| other == column);
-            add(column, value - shared.map_or(0.0, |(_, other)| other));
-        }
-        b.for_each(|(lone, other)| add(lone, other));
+        sparse::merge(a, b, |column, a, b| {
+            parts[column % PARTS] = self.add(parts[column % PARTS], a - b);
+        });
         self.combine(parts)
     }
 }

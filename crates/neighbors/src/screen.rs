@@ -20,11 +20,9 @@ pub struct Screen {
 
 impl Screen {
     /// The screen for rows like those of `x`, whose largest absolute value is `magnitude`.
-    pub fn new(x: &MatrixView<'_>, magnitude: f64) -> Self {
+    pub(crate) fn new(x: &MatrixView<'_>, magnitude: f64) -> Self {
         let longest = with_rows!(x, x => x.rows().map(|row| row.values().len()).max()).unwrap_or(0);
-        // Short rows cannot overflow, and let the tiles take products instead of differences.
-        let length = magnitude * (longest as f64).sqrt();
-        let scale = power_of_two((2.0 / length).min(1e100));
+        let scale = Self::scale_for(magnitude, longest);
         let layout = Layout::new(x, Measure::SquaredDistance, scale);
         let terms = x.columns().min(longest + layout.centre().count());
         Self {
@@ -32,6 +30,12 @@ impl Screen {
             scale,
             relative: Self::relative_error(terms),
         }
+    }
+
+    /// The power of two that makes rows of `len` values up to `magnitude` short. They then cannot
+    /// overflow, and let tiles take products instead of differences.
+    pub fn scale_for(magnitude: f64, len: usize) -> f64 {
+        power_of_two((2.0 / (magnitude * (len as f64).sqrt())).min(1e100))
     }
 
     /// γ for any distance that is expanded into this many products in single precision.
@@ -46,23 +50,13 @@ impl Screen {
     }
 
     /// Prepares any rows.
-    pub fn prepare(&self, x: &MatrixView<'_>) -> Prepared<f32> {
+    pub(crate) fn prepare(&self, x: &MatrixView<'_>) -> Prepared<f32> {
         Prepared::new(&self.layout, x)
-    }
-
-    /// The factor of every value, a power of two.
-    pub fn scale(&self) -> f64 {
-        self.scale
-    }
-
-    /// A tile's value is within `relative`·d² + [`slack`](Self::slack) of the scaled d².
-    pub fn relative(&self) -> f64 {
-        self.relative
     }
 
     /// The part of the error that is the same for all distances from `row` of `rows`.
     #[inline]
-    pub fn slack(&self, rows: &Prepared<f32>, row: usize) -> f64 {
+    pub(crate) fn slack(&self, rows: &Prepared<f32>, row: usize) -> f64 {
         Self::slack_of(self.relative, rows.squared_norm(row))
     }
 
@@ -75,6 +69,13 @@ impl Screen {
         } else {
             f32::INFINITY
         }
+    }
+
+    /// The greatest unscaled d² that can give a tile's `value`, and a little more.
+    #[inline]
+    pub(crate) fn most(&self, value: f32, slack: f64) -> f64 {
+        (f64::from(value) + slack)
+            / ((1.0 - 2.0 * self.relative).max(0.0) * self.scale * self.scale)
     }
 
     /// The least unscaled d² that can give a tile's `value`.

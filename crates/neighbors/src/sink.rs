@@ -53,6 +53,11 @@ pub trait Sink {
         true
     }
 
+    /// The k for a sink that keeps no point which k others are nearer than, whichever they are.
+    fn count(&self) -> Option<usize> {
+        None
+    }
+
     /// Takes a point that precedes the reach.
     fn take(&mut self, neighbor: Neighbor);
 }
@@ -93,7 +98,7 @@ impl Wanted {
     }
 
     pub(crate) fn validate(self) -> Result<()> {
-        parameter::require("k", self.k, self.k > 0, "at least 1")?;
+        parameter::count("k", self.k)?;
         parameter::require("radius", self.radius, self.radius >= 0.0, "at least 0")
     }
 }
@@ -159,6 +164,10 @@ impl Sink for Nearest {
     #[inline]
     fn reach(&self) -> Neighbor {
         self.reach
+    }
+
+    fn count(&self) -> Option<usize> {
+        Some(self.wanted.k)
     }
 
     #[inline]

@@ -145,10 +145,10 @@ impl<T> Mlp<T> {
     fn validate(&self) -> Result<()> {
         let settings = &self.settings;
         for &units in &settings.hidden_layer_sizes {
-            parameter::positive("hidden_layer_sizes", units as f64)?;
+            parameter::count("hidden_layer_sizes", units)?;
         }
         parameter::non_negative("alpha", settings.alpha)?;
-        parameter::positive("batch_size", settings.batch_size as f64)?;
+        parameter::count("batch_size", settings.batch_size)?;
         let share = settings.validation_fraction;
         parameter::require(
             "validation_fraction",

@@ -12,9 +12,9 @@ pub(crate) struct Limits {
 
 impl Limits {
     pub fn validate(&self) -> Result<()> {
-        parameter::positive("max_iter", self.max_iter as f64)?;
+        parameter::count("max_iter", self.max_iter)?;
         parameter::non_negative("tol", self.tol)?;
-        parameter::positive("n_iter_no_change", self.n_iter_no_change as f64)
+        parameter::count("n_iter_no_change", self.n_iter_no_change)
     }
 }
 

@@ -2,6 +2,7 @@
 
 use rand::seq::SliceRandom;
 use wideberth_estimator::{Context, Error, Result, generator, parameter};
+use wideberth_vectors::products::add_scaled;
 
 use crate::objective::{Point, Run};
 use crate::{Minimum, Objective, Optimizer, Pace, Schedule, State, Sum, UpdateRule};
@@ -17,7 +18,8 @@ pub struct GradientDescent<R = Optimizer> {
     rule: R,
     learning_rate: f64,
     schedule: Schedule,
-    batch_size: usize,
+    batch_size: Option<usize>,
+    average: bool,
     max_iter: usize,
     tol: f64,
     seed: u64,
@@ -30,7 +32,8 @@ impl<R: UpdateRule> GradientDescent<R> {
             learning_rate: rule.default_rate(),
             rule,
             schedule: Schedule::Constant,
-            batch_size: usize::MAX,
+            batch_size: None,
+            average: false,
             max_iter: 1000,
             tol: 1e-6,
             seed: 0,
@@ -50,9 +53,19 @@ impl<R: UpdateRule> GradientDescent<R> {
         Self { schedule, ..self }
     }
 
-    /// The most terms of a [`Sum`] in one step: 1 for stochastic descent, and by default all.
+    /// The most terms of a [`Sum`] in one step: 1 for stochastic descent. By default the sum
+    /// [chooses](Sum::usual_batch_size).
     pub fn batch_size(self, batch_size: usize) -> Self {
-        Self { batch_size, ..self }
+        Self {
+            batch_size: Some(batch_size),
+            ..self
+        }
+    }
+
+    /// Whether an epoch in batches yields the mean of its points (Polyak and Juditsky 1992), which
+    /// on a convex objective cancels most of their jitter. By default it yields the last.
+    pub fn average(self, average: bool) -> Self {
+        Self { average, ..self }
     }
 
     /// The most epochs, or passes over all terms. The default is 1000.
@@ -78,7 +91,7 @@ impl<R: UpdateRule> GradientDescent<R> {
     /// [`minimize`](Self::minimize) with progress, cancelling and a deadline.
     pub fn minimize_with(
         &self,
-        objective: &impl Objective,
+        objective: &dyn Objective,
         start: &[f64],
         context: &Context,
     ) -> Result<Minimum> {
@@ -89,25 +102,34 @@ impl<R: UpdateRule> GradientDescent<R> {
     }
 
     /// Minimises `sum` from `start` in batches, which are shuffled anew in each epoch.
-    pub fn minimize_sum(
+    pub fn minimize_sum(&self, sum: &dyn Sum, start: &[f64]) -> Result<Minimum> {
+        self.minimize_sum_with(sum, start, &Context::new())
+    }
+
+    /// [`minimize_sum`](Self::minimize_sum) with progress, cancelling and a deadline.
+    pub fn minimize_sum_with(
         &self,
-        sum: &impl Sum,
+        sum: &dyn Sum,
         start: &[f64],
         context: &Context,
     ) -> Result<Minimum> {
-        parameter::positive("batch_size", self.batch_size as f64)?;
+        let batch_size = self
+            .batch_size
+            .unwrap_or_else(|| sum.usual_batch_size().max(1));
+        parameter::count("batch_size", batch_size)?;
         let all: Vec<usize> = (0..sum.terms()).collect();
         if all.is_empty() {
             return Err(Error::NoRows);
         }
         let whole = |x: &[f64], gradient: &mut [f64]| sum.evaluate_batch(&all, x, gradient);
-        let batches = all.len().div_ceil(self.batch_size);
+        let batches = all.len().div_ceil(batch_size);
         if batches == 1 {
             return self.minimize_with(&whole, start, context);
         }
-        let (mut order, mut random) = (all.clone(), generator(self.seed));
+        let (mut order, mut random, mut x) = (all.clone(), generator(self.seed), start.to_vec());
         self.run(&whole, start, context, &mut |state, rate, point| {
             order.shuffle(&mut random);
+            point.x.fill(0.0);
             // Even sizes keep a few leftover terms from counting as much as a full batch.
             let boundary = |batch| batch * order.len() / batches;
             for batch in 0..batches {
@@ -115,8 +137,14 @@ impl<R: UpdateRule> GradientDescent<R> {
                     context.check()?;
                 }
                 let batch = &order[boundary(batch)..boundary(batch + 1)];
-                sum.evaluate_batch(batch, &point.x, &mut point.gradient);
-                state.step(&self.rule, rate, &mut point.x, &point.gradient);
+                sum.evaluate_batch(batch, &x, &mut point.gradient);
+                state.step(&self.rule, rate, &mut x, &point.gradient);
+                if self.average {
+                    add_scaled(&mut point.x, (batches as f64).recip(), &x);
+                }
+            }
+            if !self.average {
+                point.x.copy_from_slice(&x);
             }
             Ok(())
         })
@@ -131,10 +159,11 @@ impl<R: UpdateRule> GradientDescent<R> {
     ) -> Result<Minimum> {
         self.rule.validate()?;
         let mut pace = Pace::new(self.schedule, self.learning_rate, self.max_iter)?;
+        pace.margin = self.tol;
         let mut run = Run::start(objective, start, self.tol, self.max_iter)?;
         let mut state = State::new(start.len());
         let first = run.point.value;
-        let (mut highest, mut rises) = (first, 0);
+        let (mut highest, mut rises, mut at_last_cut) = (first, 0, f64::MAX);
         let stop = loop {
             context.check()?;
             if let Some(stop) = run.stop() {
@@ -149,10 +178,13 @@ impl<R: UpdateRule> GradientDescent<R> {
             if !run.point.is_finite() || rises == RISES {
                 return Err(self.divergence(&run));
             }
+            let rate = pace.rate();
             pace.advance(loss);
             // In batches, most rules settle slightly off the minimum, so the gradient never vanishes.
-            if let Schedule::Adaptive { .. } = self.schedule {
-                run.other_gap = pace.rate() / self.learning_rate;
+            // What jitter is left costs about as much as the last halving of the rate gained.
+            if matches!(self.schedule, Schedule::Adaptive { .. }) && pace.rate() < rate {
+                let change = loss - std::mem::replace(&mut at_last_cut, loss);
+                run.other_gap = change.abs() / loss.abs().max(f64::MIN_POSITIVE);
             }
             context.report("epochs", run.iterations() as f64 / self.max_iter as f64);
         };

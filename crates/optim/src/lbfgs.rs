@@ -54,7 +54,7 @@ impl Lbfgs {
         start: &[f64],
         context: &Context,
     ) -> Result<Minimum> {
-        parameter::positive("memory", self.memory as f64)?;
+        parameter::count("memory", self.memory)?;
         let run = Run::start(objective, start, self.tol, self.max_iter)?;
         let mut pairs = VecDeque::new();
         descend(objective, run, context, &mut |point, previous| {

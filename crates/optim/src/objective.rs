@@ -22,6 +22,11 @@ pub trait Sum {
 
     /// Returns the mean of the terms in `batch` at `x`, and overwrites `gradient` with its gradient.
     fn evaluate_batch(&self, batch: &[usize], x: &[f64], gradient: &mut [f64]) -> f64;
+
+    /// The batch size for a driver that was given none. By default it is all terms.
+    fn usual_batch_size(&self) -> usize {
+        self.terms()
+    }
 }
 
 /// Where a run ended, and how it got there.
@@ -31,7 +36,7 @@ pub struct Minimum {
     pub x: Vec<f64>,
     /// Why the run ended. The gap is the largest entry of the gradient, divided by the lesser of
     /// what that was at the start and max(1, |objective|). Under an adaptive schedule it is at most
-    /// the share of the learning rate that is left.
+    /// the share by which the objective changed from one halving of the rate to the next.
     pub report: FitReport,
     /// The objective at the start and after each iteration or epoch.
     pub history: Vec<f64>,
@@ -76,7 +81,7 @@ pub(crate) struct Run {
 impl Run {
     pub fn start(objective: &dyn Objective, x: &[f64], tol: f64, max_iter: usize) -> Result<Self> {
         parameter::non_negative("tol", tol)?;
-        parameter::positive("max_iter", max_iter as f64)?;
+        parameter::count("max_iter", max_iter)?;
         let point = Point::new(objective, x.to_vec());
         if !point.is_finite() {
             return Err(Error::Data(

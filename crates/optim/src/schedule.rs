@@ -38,6 +38,8 @@ pub struct Pace {
     first_rate: f64,
     epochs: usize,
     epoch: usize,
+    /// The share by which a loss must undercut the lowest to count as a new low.
+    pub(crate) margin: f64,
     lowest_loss: f64,
     stalled: usize,
 }
@@ -49,17 +51,18 @@ impl Pace {
         match schedule {
             Schedule::Constant | Schedule::Cosine => {}
             Schedule::Step { every, factor } => {
-                parameter::positive("every", every as f64)?;
+                parameter::count("every", every)?;
                 parameter::fraction("factor", factor)?;
             }
             Schedule::InverseScaling { power } => parameter::non_negative("power", power)?,
-            Schedule::Adaptive { patience } => parameter::positive("patience", patience as f64)?,
+            Schedule::Adaptive { patience } => parameter::count("patience", patience)?,
         }
         Ok(Self {
             schedule,
             first_rate: rate,
             epochs,
             epoch: 0,
+            margin: 0.0,
             lowest_loss: f64::INFINITY,
             stalled: 0,
         })
@@ -81,7 +84,7 @@ impl Pace {
     pub fn advance(&mut self, loss: f64) {
         self.epoch += 1;
         self.stalled += 1;
-        if loss < self.lowest_loss {
+        if loss + self.margin * loss.abs() < self.lowest_loss {
             (self.lowest_loss, self.stalled) = (loss, 0);
         }
         if matches!(self.schedule, Schedule::Adaptive { patience } if self.stalled >= patience) {

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use wideberth_estimator::{folds, parameter};
 use wideberth_vectors::Rows;
 
+use crate::design::Target;
 use crate::{Context, Hyperplanes, LinearModel, Numeric, Result};
 
 /// The strength of a penalty.
@@ -52,21 +53,24 @@ pub struct Validation {
 }
 
 impl Validation {
-    /// The position of the least error; of equals, the first.
-    pub(crate) fn best(curve: &[Self]) -> usize {
-        let positions = 0..curve.len();
-        positions
-            .min_by(|&a, &b| curve[a].mse.total_cmp(&curve[b].mse))
-            .unwrap_or(0)
+    /// Takes the errors of the scaled target, which neither overflow nor vanish. Returns the position
+    /// of the first of the least, and the errors in the caller's units.
+    pub(crate) fn choose(mut curve: Vec<Self>, y: &Target) -> (usize, Vec<Self>) {
+        let best = (0..curve.len()).min_by(|&a, &b| curve[a].mse.total_cmp(&curve[b].mse));
+        curve
+            .iter_mut()
+            .for_each(|point| point.mse = y.unscale_squares(point.mse));
+        (best.unwrap_or(0), curve)
     }
 }
 
 /// Fits a model for each α.
 type Path<'a> = dyn Fn(&Numeric<'_, '_>, &Context) -> Result<Vec<LinearModel>> + Sync + 'a;
 
-/// The error of each model of `path` over `count` folds, or one for each row if there are fewer.
+/// The scaled error of each model of `path` over `count` folds, or one for each row if there are fewer.
 pub(crate) fn cross_validate(
     data: &Numeric<'_, '_>,
+    y: &Target,
     count: usize,
     seed: u64,
     context: &Context,
@@ -96,7 +100,7 @@ pub(crate) fn cross_validate(
         let test = data.select(&folds[fold].test)?;
         for (row, fits) in planes.decision_values(test.x())?.rows().enumerate() {
             for (point, fit) in curve.iter_mut().zip(fits) {
-                point.mse += test.weight(row) / total * (test.y()[row] - fit).powi(2);
+                point.mse += test.weight(row) / total * ((test.y()[row] - fit) * y.scale).powi(2);
             }
         }
         Ok(curve)

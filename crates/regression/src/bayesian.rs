@@ -13,7 +13,7 @@ use wideberth_vectors::products::{Factor, add_scaled, product};
 
 use crate::design::{Design, Target, check_direct};
 use crate::ols::{Basis, Gaussian};
-use crate::ridge::{REACH, Spectrum};
+use crate::ridge::{REACH, RowSpectrum, Spectrum};
 use crate::{
     Context, Dense, Error, Fit, FitReport, Interval, MatrixView, Numeric, Result, Stop, Weighting,
 };
@@ -67,7 +67,7 @@ impl BayesianRegression {
     fn validate(&self, columns: usize) -> Result<()> {
         parameter::positive("prior_precision", self.prior_precision.unwrap_or(1.0))?;
         parameter::positive("noise_precision", self.noise_precision.unwrap_or(1.0))?;
-        parameter::positive("max_iter", self.max_iter as f64)?;
+        parameter::count("max_iter", self.max_iter)?;
         if let Some(mean) = &self.prior_mean {
             let length = format!("of length {columns}");
             parameter::require(
@@ -95,10 +95,8 @@ impl BayesianRegression {
         if let [Some(prior), Some(noise)] = given {
             return Ok(([prior, noise], None));
         }
-        let (total, n) = (
-            design.total_weight,
-            design.counts(Weighting::Auto).iter().sum::<f64>(),
-        );
+        design.check_not_tiny()?;
+        let (total, n) = (design.total_weight, design.observations(Weighting::Auto));
         let noise_unit = design.variance(y).max(f64::EPSILON.powi(2)) * total / n;
         let prior_unit = noise_unit * n / total / design.typical_variance();
         let (mut prior, mut noise) = (
@@ -106,9 +104,21 @@ impl BayesianRegression {
             given[1].unwrap_or(noise_unit.recip()),
         );
         let (mut iterations, constant) = (0, f64::from(design.intercept));
+        // Where the fit can pass through every row, the evidence would grow without bound as the
+        // noise vanishes, unless the intercept's degree of freedom is counted.
+        let freedom = if design.width() as f64 >= n {
+            n - constant
+        } else {
+            n
+        };
+        let by_rows = RowSpectrum::suits(design).then(|| RowSpectrum::new(design, y, context));
+        let by_rows = by_rows.transpose()?;
         loop {
             let anchor = prior / noise / total;
-            let spectrum = Spectrum::new(basis, design, y, anchor, context)?;
+            let spectrum = match &by_rows {
+                Some(by_rows) => by_rows.at(anchor),
+                None => Spectrum::new(basis, design, y, anchor, context)?,
+            };
             let mut ratio = 1.0;
             while (REACH.recip()..REACH).contains(&ratio) {
                 let [mse, penalty, parameters] = spectrum.measures(ratio);
@@ -118,8 +128,8 @@ impl BayesianRegression {
                     (parameters - constant).max(0.0),
                 );
                 prior = given[0].unwrap_or((gamma + VAGUE) / (length + VAGUE * prior_unit));
-                noise =
-                    given[1].unwrap_or(((n - gamma).max(0.0) + VAGUE) / (rss + VAGUE * noise_unit));
+                noise = given[1]
+                    .unwrap_or(((freedom - gamma).max(0.0) + VAGUE) / (rss + VAGUE * noise_unit));
                 let before = std::mem::replace(&mut ratio, prior / noise / total / anchor);
                 iterations += 1;
                 let gap = (ratio / before).ln().abs();
@@ -191,7 +201,7 @@ impl<'a> Fit<MatrixView<'a>, f64> for BayesianRegression {
         }
         let error = (noise * design.total_weight).sqrt().recip() / y.scale;
         let [prior_precision, noise_precision] = [prior, noise].map(|p| p * y.scale * y.scale);
-        let posterior = Gaussian::new(basis, &solution, &y, error)?;
+        let posterior = Gaussian::new(basis, solution.into(), &y, error)?;
         BayesianModel::try_from(Parts {
             posterior,
             prior_precision,

@@ -1,5 +1,5 @@
 //! Linear regression by any gradient method. It minimises the [elastic net](crate::ElasticNet)'s
-//! objective, by default without a penalty.
+//! objective, by default without a penalty if the rows determine the slopes.
 //!
 //! Steps are taken on standardised columns and a standardised target, so one learning rate suits data
 //! in any units.
@@ -8,7 +8,7 @@ use wideberth_estimator::parameter;
 use wideberth_optim::{Adam, Sum};
 use wideberth_vectors::products::rescale;
 
-use crate::design::{Design, Passes};
+use crate::design::{Design, Passes, Visit};
 use crate::lasso::check_l1_ratio;
 use crate::{
     Context, Fit, FitReport, GradientDescent, LinearModel, MatrixView, Numeric, Optimizer, Result,
@@ -19,7 +19,7 @@ use crate::{
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct SgdRegressor {
     descent: GradientDescent,
-    alpha: f64,
+    alpha: Option<f64>,
     l1_ratio: f64,
     fit_intercept: bool,
 }
@@ -31,28 +31,28 @@ impl SgdRegressor {
     pub fn new() -> Self {
         Self {
             descent: Self::usual_descent(Adam::default()),
-            alpha: 0.0,
+            alpha: None,
             l1_ratio: 0.0,
             fit_intercept: true,
         }
     }
 
-    /// Settings that suit linear and logistic regression: batches of 32, a rate that halves when the
-    /// loss stalls for 5 epochs, and the tolerance 1e-4. The rate starts at the rule's default, or at
-    /// 0.01 if that is more.
+    /// Settings that suit linear and logistic regression: batches of at least 32, the mean of each
+    /// epoch's points, a rate that halves when the loss stalls for 2 epochs, and the tolerance 1e-4.
+    /// The rate starts at the rule's default, or at 0.01 if that is more.
     pub fn usual_descent(optimizer: impl Into<Optimizer>) -> GradientDescent {
         let optimizer = optimizer.into();
         GradientDescent::new(optimizer)
             .learning_rate(wideberth_optim::UpdateRule::default_rate(&optimizer).max(0.01))
-            .batch_size(32)
-            .schedule(Schedule::Adaptive { patience: 5 })
+            .average(true)
+            .schedule(Schedule::Adaptive { patience: 2 })
             .tol(1e-4)
     }
 
     setters! {
         /// Sets the update rule, rate, schedule, batch size, limits and seed.
         descent: GradientDescent,
-        /// Sets α. Default: 0.
+        /// Sets α. Default: 0, or with more columns than rows, 1e-4 of their total variance.
         alpha: f64,
         /// Sets the share of the penalty that is L1. Its subgradient leaves small slopes, not exact
         /// zeros. Default: 0.
@@ -66,7 +66,7 @@ impl<'a> Fit<MatrixView<'a>, f64> for SgdRegressor {
     type Model = LinearModel;
 
     fn fit_with(&self, data: &Numeric<'_, 'a>, context: &Context) -> Result<LinearModel> {
-        parameter::non_negative("alpha", self.alpha)?;
+        parameter::non_negative("alpha", self.alpha.unwrap_or(0.0))?;
         check_l1_ratio(self.l1_ratio)?;
         let mut design = Design::new(data, self.fit_intercept, context)?;
         let mut y = design.target(data)?;
@@ -75,20 +75,36 @@ impl<'a> Fit<MatrixView<'a>, f64> for SgdRegressor {
             .unwrap_or(1.0);
         rescale(&mut y.values, spread.recip());
         y.scale /= spread;
-        let l2 = self.alpha * (1.0 - self.l1_ratio);
-        standardize(&mut design, l2)?;
+        design.check_not_tiny()?;
+        let squares = Passes::new(&design, false)?.squares(&design.shares);
+        // Of the many exact fits, descent on standardised columns finds one that predicts badly.
+        let variances = squares[1..]
+            .iter()
+            .zip(&design.scale)
+            .map(|(square, scale)| square / scale / scale);
+        let weak = || (1e-4 * variances.sum::<f64>()).min(f64::MAX);
+        let alpha = self
+            .alpha
+            .or_else(|| (design.width() > design.rows()).then(weak))
+            .unwrap_or(0.0);
+        let l2 = alpha * (1.0 - self.l1_ratio);
+        standardize(&mut design, &squares, l2);
         let objective = Penalized {
-            passes: &Passes::new(&design)?,
-            loss: &|row, score| {
-                score[0] -= y.values[row];
-                0.5 * score[0] * score[0]
+            passes: &Passes::new(&design, false)?,
+            loss: &|rows, scores| {
+                let loss = |(&row, score): (&usize, &mut f64)| {
+                    let residual = *score - y.values[row];
+                    *score = design.shares[row] * residual;
+                    0.5 * *score * residual
+                };
+                rows.iter().zip(scores).map(loss).sum()
             },
-            l1: &design.penalties(self.alpha * self.l1_ratio * y.scale, 1),
+            l1: &design.penalties(alpha * self.l1_ratio * y.scale, 1),
             l2: &design.penalties(l2, 2),
         };
-        let minimum = self
-            .descent
-            .minimize_sum(&objective, &vec![0.0; design.width()], context)?;
+        let minimum =
+            self.descent
+                .minimize_sum_with(&objective, &vec![0.0; design.width()], context)?;
         let report = FitReport {
             objective: y.unscale_squares(minimum.report.objective),
             ..minimum.report
@@ -99,33 +115,25 @@ impl<'a> Fit<MatrixView<'a>, f64> for SgdRegressor {
                 .iter()
                 .map(|&loss| y.unscale_squares(loss))
                 .collect(),
-            ..LinearModel::new(
-                &design,
-                &y,
-                minimum.x,
-                [self.alpha, self.l1_ratio],
-                Some(report),
-            )?
+            ..LinearModel::new(&design, &y, minimum.x, [alpha, self.l1_ratio], Some(report))?
         })
     }
 }
 
-/// Rescales each column so that its mean square and its share of the penalty `l2` add up to 1. A rare
+/// Rescales each column so that its mean square, one of `squares`, and its share of the penalty `l2` add up to 1. A rare
 /// column, whose few values would become huge, stops short of that.
-pub(crate) fn standardize(design: &mut Design<'_>, l2: f64) -> Result<()> {
+pub(crate) fn standardize(design: &mut Design<'_>, squares: &[f64], l2: f64) {
     const LEAST_SQUARES: f64 = 0.01;
-    let squares = Passes::new(design)?.squares(&design.shares);
     for (scale, squares) in design.scale.iter_mut().zip(&squares[1..]) {
         *scale /= squares.max(LEAST_SQUARES).sqrt().hypot(l2.sqrt() * *scale);
     }
-    Ok(())
 }
 
 /// The weighted mean loss of a linear model, plus its penalty.
 pub(crate) struct Penalized<'a> {
     pub passes: &'a Passes<'a>,
-    /// Returns a row's loss, and replaces its scores by the loss's derivatives.
-    pub loss: &'a (dyn Fn(usize, &mut [f64]) -> f64 + Sync),
+    /// Returns the rows' part of the loss, and replaces their scores by its derivatives.
+    pub loss: &'a Visit<'a>,
     pub l1: &'a [f64],
     pub l2: &'a [f64],
 }
@@ -135,27 +143,35 @@ impl Sum for Penalized<'_> {
         self.passes.design.rows()
     }
 
+    /// A step should not cost much more than its rows do, and a few hundred suffice for an epoch.
+    fn usual_batch_size(&self) -> usize {
+        let design = self.passes.design;
+        (design.rows() / 256)
+            .max(design.rows() * design.width() / design.stored())
+            .max(32)
+    }
+
     fn evaluate_batch(&self, batch: &[usize], c: &[f64], gradient: &mut [f64]) -> f64 {
         let inflation = self.terms() as f64 / batch.len() as f64;
-        let mut value = self.passes.over_batch(batch, c, gradient, &|row, scores| {
-            let (weight, loss) = (
-                inflation * self.passes.design.shares[row],
-                (self.loss)(row, scores),
-            );
-            scores.iter_mut().for_each(|slope| *slope *= weight);
-            weight * loss
-        });
+        let mut value = inflation * self.passes.over_batch(batch, c, gradient, self.loss);
         let outputs = c.len() / self.l1.len();
-        let rows = c.chunks(outputs).zip(gradient.chunks_mut(outputs));
-        for ((c, gradient), (l1, l2)) in rows.zip(self.l1.iter().zip(self.l2)) {
-            for (&c, slope) in c.iter().zip(gradient) {
-                value += c.abs() * (l1 + 0.5 * l2 * c.abs());
-                *slope += l2 * c
-                    + if c == 0.0 {
-                        (-*slope).max(-l1).min(*l1)
-                    } else {
-                        l1.copysign(c)
-                    };
+        let mut penalise = |c: f64, slope: &mut f64, l1: f64, l2: f64| {
+            value += c.abs() * (l1 + 0.5 * l2 * c.abs());
+            *slope *= inflation;
+            *slope += l2 * c
+                + if c == 0.0 {
+                    (-*slope).max(-l1).min(l1)
+                } else {
+                    l1.copysign(c)
+                };
+        };
+        for output in 0..outputs {
+            let own = c[output..]
+                .iter()
+                .zip(&mut gradient[output..])
+                .step_by(outputs);
+            for ((&c, slope), (&l1, &l2)) in own.zip(self.l1.iter().zip(self.l2)) {
+                penalise(c, slope, l1, l2);
             }
         }
         value

@@ -99,8 +99,15 @@ impl<'a> Fit<MatrixView<'a>, f64> for Stepwise {
             Basis::new(&design, 1, "stepwise regression")?,
         );
         let full = basis.solve(&design, &y, &[], 1e-15, context)?;
-        let observations: f64 = design.counts(self.weighting).iter().sum();
+        let observations = design.observations(self.weighting);
+        let saturated = (basis.len() - full.aliased().len()) as f64 >= observations;
         let mut search = Search {
+            // Near an exact fit, every criterion rewards noise without bound.
+            most: if saturated {
+                (observations / 2.0).max(2.0)
+            } else {
+                f64::INFINITY
+            },
             subset: full.subset(),
             settings: self,
             terms: basis.len(),
@@ -108,7 +115,6 @@ impl<'a> Fit<MatrixView<'a>, f64> for Stepwise {
             floor: (EXACT * design.variance(&y)).max(f64::MIN_POSITIVE),
             log_unit: (design.total_weight / observations).ln() - 2.0 * y.scale.ln(),
         };
-        let saturated = (basis.len() - full.aliased().len()) as f64 >= observations;
         let start = match self.direction {
             Direction::Backward if saturated => {
                 return Err(Error::Data(
@@ -155,6 +161,8 @@ struct Search<'a> {
     subset: Subset,
     settings: &'a Stepwise,
     terms: usize,
+    /// The most terms that may be chosen.
+    most: f64,
     observations: f64,
     floor: f64,
     /// What turns the logarithm of the subset's RSS into ln(RSS / n) in the caller's units.
@@ -171,7 +179,7 @@ impl Search<'_> {
             .costs()
             .filter(|&(term, _)| term > 0 && direction != Direction::Forward);
         let removal = costs.min_by(|a, b| a.1.total_cmp(&b.1));
-        let may_add = direction != Direction::Backward && size + 1.0 < n;
+        let may_add = direction != Direction::Backward && size + 1.0 < n && size < self.most;
         let gains = (1..self.terms)
             .filter(|_| may_add)
             .filter_map(|term| Some((term, self.subset.gain(term)?)));

@@ -64,7 +64,7 @@ impl Options {
     pub fn validate(&self) -> Result<()> {
         self.c.map_or(Ok(()), |c| parameter::positive("c", c))?;
         parameter::non_negative("tol", self.tol)?;
-        parameter::require("max_iter", self.max_iter, self.max_iter > 0, "at least 1")
+        parameter::count("max_iter", self.max_iter)
     }
 
     /// C, or else `default_c`, times the weight of each row.
@@ -80,7 +80,7 @@ impl<T> Ssvm<T> {
             c: None,
             solver: Solver::default(),
             rescaling: Rescaling::default(),
-            tol: 2e-3,
+            tol: 1e-3,
             max_iter: 10_000,
             seed: 0,
         };
@@ -107,7 +107,7 @@ impl<T> Ssvm<T> {
     }
 
     /// Sets the relative gap, (primal − dual) / primal, at which to stop. At 0, the fit runs to
-    /// `max_iter`. Default: 0.002; for sequences, see [`SequenceSvm`](crate::SequenceSvm).
+    /// `max_iter`. Default: 0.001; for sequences, see [`SequenceSvm`](crate::SequenceSvm).
     pub fn tol(mut self, tol: f64) -> Self {
         self.options.tol = tol;
         self

@@ -189,6 +189,15 @@ impl<L> LabelWeights<L> {
             })
     }
 
+    /// The weights of `attribute` that are not 0, with the positions of their labels.
+    pub(crate) fn of(&self, attribute: Attribute) -> impl Iterator<Item = (usize, f64)> {
+        let row = self
+            .attributes
+            .id(attribute)
+            .map(|id| self.values.row(id as usize));
+        row.into_iter().flat_map(Row::entries)
+    }
+
     /// Scores every label for every token of `rows` samples, and hands each sample's padded rows
     /// of scores to `decide`.
     pub(crate) fn decide<R: Send>(

@@ -1,15 +1,16 @@
 //! Vectorised folds over rows that have one number for each label.
 
-use fearless_simd::f64x8;
+use std::hint::select_unpredictable;
+
 use wideberth_vectors::{
-    simd::{Simd, prelude::*},
+    simd::{Simd, f64x8, prelude::*},
     vectorized,
 };
 
 use crate::tokens::Tokens;
 
 /// The values in a cache line. Rows are padded to whole lines.
-const LINE: usize = 8;
+pub(crate) const LINE: usize = 8;
 
 /// The padded length of a row.
 pub(crate) fn stride(labels: usize) -> usize {
@@ -21,14 +22,62 @@ pub(crate) fn score_tokens(rows: &[f64], stride: usize, tokens: Tokens, scores: 
     scores.clear();
     scores.resize(tokens.len() * stride, 0.0);
     vectorized!(simd => for (position, scores) in scores.chunks_exact_mut(stride).enumerate() {
-        match tokens.token(position) {
-            (ids, []) => add_fold::<_, false>(simd, rows, ids.iter().map(|&id| (id as usize, 1.0)), scores),
-            (ids, weights) => {
-                let terms = ids.iter().zip(weights).map(|(&id, &weight)| (id as usize, weight));
-                add_fold::<_, false>(simd, rows, terms, scores);
-            }
-        }
+        add_token(simd, rows, tokens.token(position), scores);
     });
+}
+
+/// Adds the `rows` of a token's attributes, each times its weight, to `scores`.
+#[inline(always)]
+pub(crate) fn add_token<S: Simd>(
+    simd: S,
+    rows: &[f64],
+    token: (&[u32], &[f64]),
+    scores: &mut [f64],
+) {
+    match token {
+        (ids, []) => {
+            add_fold::<_, false>(simd, rows, ids.iter().map(|&id| (id as usize, 1.0)), scores)
+        }
+        (ids, weights) => {
+            let terms = ids
+                .iter()
+                .zip(weights)
+                .map(|(&id, &weight)| (id as usize, weight));
+            add_fold::<_, false>(simd, rows, terms, scores);
+        }
+    }
+}
+
+/// Adds `line`, times each attribute's weight, to that attribute's line of `rows`.
+pub(crate) fn add_to_lines(rows: &mut [f64], tokens: Tokens, line: &[f64; LINE]) {
+    vectorized!(simd => {
+        let (lines, line) = (rows.as_chunks_mut::<LINE>().0, f64x8::from_slice(simd, line));
+        tokens.for_each(0, #[inline(always)] |id, weight| {
+            (f64x8::from_slice(simd, &lines[id]) + line * weight).store_slice(&mut lines[id]);
+        });
+    });
+}
+
+/// The position of the first of the largest of the padded `values`, if that exceeds `floor`.
+#[inline(always)]
+pub(crate) fn argmax_above<S: Simd>(simd: S, values: &[f64], floor: f64) -> Option<usize> {
+    let (lines, mut most) = (values.as_chunks::<LINE>().0, f64x8::splat(simd, floor));
+    for line in lines {
+        most = most.max(f64x8::from_slice(simd, line));
+    }
+    if most.simd_gt(floor).to_bitmask() == 0 {
+        return None;
+    }
+    let (most, mut first) = (most.reduce_max(), 0);
+    for (number, line) in lines.iter().enumerate().rev() {
+        let hits = f64x8::from_slice(simd, line).simd_eq(most).to_bitmask();
+        first = if hits == 0 {
+            first
+        } else {
+            number * LINE + hits.trailing_zeros() as usize
+        };
+    }
+    Some(first)
 }
 
 /// Viterbi's recursion: from the second row on, `table[t][l] += maxₖ table[t − 1][k] + rows[k][l]`.
@@ -103,9 +152,7 @@ fn add_lines<S: Simd, const MAX_PLUS: bool, const LINES: usize>(
 pub(crate) fn argmax(values: impl IntoIterator<Item = f64>) -> (usize, f64) {
     let mut best = (0, f64::NEG_INFINITY);
     for (position, value) in values.into_iter().enumerate() {
-        if value > best.1 {
-            best = (position, value);
-        }
+        best = select_unpredictable(value > best.1, (position, value), best);
     }
     best
 }

@@ -1,25 +1,31 @@
 //! Samples as the solvers see them: tokens whose attributes have been given ids.
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use wideberth_estimator::{Attribute, Attributes, Context, Error, Result};
-use wideberth_vectors::{Samples, Selection, pages::prefetch};
+use wideberth_vectors::{
+    Samples, Selection,
+    pages::{self, prefetch},
+};
 
 use crate::vocabulary::Vocabulary;
 
 /// The attributes of the tokens of one sample. No token has an id twice.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Tokens<'a> {
-    sheet: &'a Sheet,
-    /// Where each token's attributes start in the sheet, and where the last one's end.
+    ids: &'a [u32],
+    /// Empty if all are 1.
+    weights: &'a [f64],
+    /// Where each token's attributes start in their sheet, and where the last one's end.
     starts: &'a [usize],
     norms: &'a [f64],
 }
 
 impl<'a> Tokens<'a> {
     pub const NONE: Self = Self {
-        sheet: &Sheet::EMPTY,
+        ids: &[],
+        weights: &[],
         starts: &[0],
         norms: &[],
     };
@@ -30,14 +36,18 @@ impl<'a> Tokens<'a> {
 
     /// The number of attributes of all tokens together.
     pub fn entries(self) -> usize {
-        self.starts[self.len()] - self.starts[0]
+        self.ids.len()
     }
 
     /// The ids of a token's attributes, and their weights unless all are 1.
     #[inline(always)]
     pub fn token(self, position: usize) -> (&'a [u32], &'a [f64]) {
-        self.sheet
-            .entries(self.starts[position]..self.starts[position + 1])
+        if self.len() == 1 {
+            return (self.ids, self.weights);
+        }
+        let own =
+            self.starts[position] - self.starts[0]..self.starts[position + 1] - self.starts[0];
+        (&self.ids[own.clone()], self.weights.get(own).unwrap_or(&[]))
     }
 
     /// Calls `visit(id, weight)` for each attribute of a token.
@@ -51,18 +61,11 @@ impl<'a> Tokens<'a> {
         }
     }
 
-    /// Starts loading what [`prefetch`](Self::prefetch) reads.
-    pub fn prefetch_starts(self) {
-        prefetch(&self.starts[..self.starts.len().min(PREFETCHED)]);
-    }
-
     /// Starts loading the attributes, or the first of a long sample.
+    #[inline]
     pub fn prefetch(self) {
-        let (ids, weights) = self
-            .sheet
-            .entries(self.starts[0]..self.starts[0] + self.entries().min(PREFETCHED));
-        prefetch(ids);
-        prefetch(weights);
+        prefetch(&self.ids[..self.ids.len().min(PREFETCHED)]);
+        prefetch(&self.weights[..self.weights.len().min(PREFETCHED)]);
     }
 
     /// The sum of the squares of a token's weights.
@@ -100,22 +103,26 @@ impl Sheet {
         norms: Vec::new(),
     };
 
-    #[inline(always)]
-    fn entries(&self, range: Range<usize>) -> (&[u32], &[f64]) {
-        (
-            &self.ids[range.clone()],
-            self.weights.get(range).unwrap_or(&[]),
-        )
-    }
-
     #[inline]
     fn sample(&self, row: usize) -> Tokens<'_> {
         let (first, end) = (self.sample_starts[row], self.sample_starts[row + 1]);
+        let own = self.token_starts[first]..self.token_starts[end];
         Tokens {
-            sheet: self,
+            ids: &self.ids[own.clone()],
+            weights: self.weights.get(own).unwrap_or(&[]),
             starts: &self.token_starts[first..=end],
             norms: &self.norms[first..end],
         }
+    }
+
+    /// Makes room for `times` the present entries, which spares them many moves and small pages.
+    fn reserve(&mut self, times: usize) {
+        fn enlarged<T: Copy>(values: &[T], times: usize) -> Vec<T> {
+            let mut larger = pages::with_capacity((values.len() * times).min(1 << 28));
+            larger.extend_from_slice(values);
+            larger
+        }
+        (self.ids, self.weights) = (enlarged(&self.ids, times), enlarged(&self.weights, times));
     }
 
     /// Ends the token whose ids have been added, and which have these `weights`.
@@ -192,6 +199,9 @@ impl Corpus {
                 context.check()?;
                 space.clear();
                 builder.push(row, samples.describe(row, &mut space)?)?;
+                if row == part * size + size / 16 {
+                    builder.sheet.reserve(20);
+                }
             }
             Ok((builder.vocabulary, builder.sheet))
         })?;

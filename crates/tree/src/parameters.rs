@@ -97,8 +97,8 @@ impl<C> DecisionTree<C> {
 
     fn validate(&self) -> Result<()> {
         let limits = &self.limits;
-        parameter::positive("max_depth", limits.max_depth as f64)?;
-        parameter::positive("min_samples_leaf", limits.min_samples_leaf as f64)?;
+        parameter::count("max_depth", limits.max_depth)?;
+        parameter::count("min_samples_leaf", limits.min_samples_leaf)?;
         for (name, count) in [
             ("max_leaf_nodes", limits.max_leaf_nodes),
             ("min_samples_split", limits.min_samples_split),

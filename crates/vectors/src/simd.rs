@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-pub use fearless_simd::{Level, Simd, SimdFloatElement, dispatch, prelude};
+pub use fearless_simd::{Level, Simd, SimdFloatElement, dispatch, f64x8, prelude};
 use prelude::*;
 
 use crate::{Float, pages};

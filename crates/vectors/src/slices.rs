@@ -19,6 +19,13 @@ pub fn squared_distance<T: Float>(a: &[T], b: &[T]) -> T {
     vectorized!(simd => sum_of_products::<T, _, true>(simd, a, b))
 }
 
+/// The dot product of `values` with the start of each row of `block`, whose rows are `stride` apart.
+pub fn dot_each<T: Float>(block: &[T], stride: usize, values: &[T], products: &mut [T]) {
+    vectorized!(simd => for (product, row) in products.iter_mut().zip(block.chunks(stride)) {
+        *product = sum_of_products::<T, _, false>(simd, &row[..values.len()], values);
+    });
+}
+
 /// Σ aᵢbᵢ, or Σ (aᵢ − bᵢ)² if `DIFFERENCES`.
 #[inline(always)]
 pub(crate) fn sum_of_products<T: Float, S: Simd, const DIFFERENCES: bool>(

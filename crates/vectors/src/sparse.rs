@@ -89,6 +89,21 @@ fn squared_distance_by_pieces<A: Float, B: Float, S: Simd>(
     entries.fold(sum, |sum, (_, value)| sum + value * value)
 }
 
+/// Calls `visit(column, aⱼ, bⱼ)` for the columns in which either row stores a value, in ascending
+/// order.
+#[inline]
+pub fn merge(a: impl Row, b: impl Row, mut visit: impl FnMut(usize, f64, f64)) {
+    let mut b = b.entries().peekable();
+    for (column, value) in a.entries() {
+        while let Some((lone, other)) = b.next_if(|&(other, _)| other < column) {
+            visit(lone, 0.0, other);
+        }
+        let shared = b.next_if(|&(other, _)| other == column);
+        visit(column, value, shared.map_or(0.0, |(_, other)| other));
+    }
+    b.for_each(|(lone, other)| visit(lone, 0.0, other));
+}
+
 /// Calls `shared(i, j)` wherever `a[i] == b[j]`, in ascending order.
 pub(crate) fn for_each_shared(a: &[u32], b: &[u32], shared: impl FnMut(usize, usize)) {
     vectorized!(simd => intersect(simd, [a, b], shared, |_, _| (), |_, _| ()));

@@ -106,9 +106,10 @@ impl Glvq {
             (points, iterations) = (x, iterations + history.len() - 1);
             // The gradient jumps where a row changes its prototypes, so it need not vanish.
             report.gap = history[0] - report.objective;
-            let has_settled = report.stop != Stop::IterationLimit
-                || (report.gap < self.tol && history.len() > ROUND);
-            if has_settled || iterations >= self.max_iter {
+            let is_stuck = report.stop != Stop::IterationLimit;
+            let has_settled =
+                self.tol > 0.0 && is_stuck || report.gap < self.tol && history.len() > ROUND;
+            if has_settled || is_stuck || iterations >= self.max_iter {
                 report.iterations = iterations as u64;
                 report.stop = if has_settled {
                     Stop::Converged

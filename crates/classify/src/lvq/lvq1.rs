@@ -66,7 +66,7 @@ impl Lvq1 {
         context: &Context,
     ) -> Result<Prototypes> {
         parameter::fraction("learning_rate", self.learning_rate)?;
-        parameter::positive("epochs", self.epochs as f64)?;
+        parameter::count("epochs", self.epochs)?;
         let mut random = generator(self.seed);
         let (training, start) = Training::new(
             data,

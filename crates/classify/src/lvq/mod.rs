@@ -44,7 +44,7 @@ impl<'a> Training<'a> {
         random: &mut Generator,
         context: &Context,
     ) -> Result<(Self, Vec<f64>)> {
-        parameter::positive("prototypes_per_class", per_class as f64)?;
+        parameter::count("prototypes_per_class", per_class)?;
         let slots = Slots::of(data.x());
         let moments = Moments::new(data, classes, &slots, context)?;
         let count = moments

@@ -152,3 +152,31 @@ fn an_lvq1_step_pulls_the_nearest_prototype() -> Result<()> {
     assert!(((model.prototypes()[0][0][0] - 1.0).abs() - 0.125).abs() < 1e-12);
     Ok(())
 }
+
+#[test]
+fn a_rare_category_does_not_outweigh_the_other_columns() -> Result<()> {
+    let y = Vec::from_iter((0..200).map(|row| row % 2));
+    let x = Vec::from_iter(
+        (0..200).map(|row| [f64::from(row % 2 * 20 + row % 7), f64::from(row == 1)]),
+    );
+    let gap = |scores: Scores| scores[0][0] - scores[0][1];
+    // Midway between the classes, the category's absence is weak evidence.
+    assert!(
+        gap(GaussianNb::new()
+            .fit(&x, &y)?
+            .class_scores(&[[13.0, 0.0]])?)
+        .abs()
+            < 1.5
+    );
+    assert!(gap(Qda::new().fit(&x, &y)?.class_scores(&[[13.0, 0.0]])?).abs() < 1.5);
+    Ok(())
+}
+
+#[test]
+fn a_far_class_does_not_blur_the_near_ones() -> Result<()> {
+    let x = [[0.0], [0.1], [0.2], [1.0], [1.1], [1e6]];
+    let y = [0, 0, 0, 1, 1, 2];
+    assert_eq!(GaussianNb::new().fit(&x, &y)?.predict(&x)?, y);
+    assert!((Qda::new().fit(&x, &y)?.priors()[0] - 0.5).abs() < 1e-12);
+    Ok(())
+}

@@ -13,7 +13,7 @@ use wideberth_neighbors::{Dissimilarity, Distance, Index, MatrixIndex, Pairs, Se
 use super::{blocks, boxes};
 use crate::anchors::{self, with_distance};
 use crate::sets::Numbering;
-use crate::training::{check_saved, fit_unlabelled};
+use crate::training::fit_unlabelled;
 
 /// DBSCAN with the distance `D`.
 ///
@@ -95,7 +95,7 @@ impl<S: Samples, D: Dissimilarity<S>> Fit<S, ()> for Dbscan<D> {
             eps, min_samples, ..
         } = *self;
         parameter::positive("eps", eps)?;
-        parameter::require("min_samples", min_samples, min_samples > 0, "at least 1")?;
+        parameter::count("min_samples", min_samples)?;
         // Fractional weights that add up to the minimum must not fall short by rounding.
         let density = Density {
             eps,
@@ -194,7 +194,7 @@ impl<I: Index> TryFrom<Parts<I>> for DbscanModel<I> {
         let labelled = core_rows
             .iter()
             .all(|&row| matches!(labels.get(row), Some(Some(_))));
-        check_saved(
+        Error::check_saved(
             cores.len() == core_rows.len() && labelled && super::are_labels(labels),
             "a cluster for each core point",
         )?;

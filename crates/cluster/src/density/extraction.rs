@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Error, Result, parameter};
 
-use crate::{training::check_saved, walk::Walk};
+use crate::walk::Walk;
 
 /// How clusters are read from the reachability.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -107,7 +107,7 @@ impl TryFrom<Parts> for Reachability {
         } = &parts;
         let (rows, mut sorted) = (ordering.len(), ordering.clone());
         sorted.sort_unstable();
-        check_saved(
+        Error::check_saved(
             sorted.into_iter().eq(0..rows),
             "each row once in its ordering",
         )?;
@@ -117,7 +117,7 @@ impl TryFrom<Parts> for Reachability {
                 .chain(core_distances)
                 .all(|&distance| distance >= 0.0)
             && predecessors.iter().flatten().all(|&row| row < rows);
-        check_saved(
+        Error::check_saved(
             complete,
             "a reachability, a core distance and a predecessor for each row",
         )?;

@@ -9,7 +9,7 @@ use wideberth_neighbors::{Dissimilarity, Distance, Index, MatrixIndex, Search};
 
 use super::{Extraction, Reachability};
 use crate::anchors::{self, with_distance};
-use crate::training::{check_saved, fit_unlabelled, refuse_weights};
+use crate::training::{fit_unlabelled, refuse_weights};
 use crate::walk::Walk;
 
 /// OPTICS with the distance `D`. Of points equally easy to reach, the lowest row comes first.
@@ -123,11 +123,11 @@ impl<I: Index> TryFrom<Parts<I>> for OpticsModel<I> {
             labels,
             radii,
         } = &parts;
-        check_saved(
+        Error::check_saved(
             [reachability.ordering().len(), labels.len()] == [points.len(); 2],
             "a label for each point",
         )?;
-        check_saved(
+        Error::check_saved(
             super::are_labels(labels) && super::count(labels) == radii.len(),
             "a radius for each cluster",
         )?;

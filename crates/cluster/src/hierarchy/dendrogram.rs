@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Error, Result, parameter};
 
 use crate::sets::{Numbering, Sets};
-use crate::training::check_saved;
 
 /// A merge of the clusters that hold two rows.
 pub(super) struct Link {
@@ -63,7 +62,7 @@ impl TryFrom<Vec<Merge>> for Dendrogram {
         for merge in &merges {
             let [left, right] =
                 [merge.left, merge.right].map(|node| sizes.get_mut(node).map_or(0, std::mem::take));
-            check_saved(
+            Error::check_saved(
                 left > 0 && right > 0 && left + right == merge.size,
                 "merges that form a tree",
             )?;

@@ -14,7 +14,7 @@ use super::{Group, Link, Linkage};
 use crate::memory;
 
 /// The number of lines that one task fills.
-const BAND: usize = 192;
+const BAND: usize = 96;
 /// The number of lines that are worth updating on another thread.
 const LINES_PER_TASK: usize = 1024;
 
@@ -31,28 +31,36 @@ impl Line<'_> {
     }
 }
 
-/// d(A ∪ B, X) from d(A, X) and d(B, X).
+/// d(A ∪ B, X) from d(A, X), d(B, X) and the size of X.
 #[derive(Clone, Copy)]
 struct Update {
     linkage: Linkage,
-    /// The weight of B.
+    /// The weight of B, and the size of A ∪ B.
     share: f64,
+    size: f64,
     /// d(A, B).
     apart: f64,
 }
 
 impl Update {
     #[inline(always)]
-    fn of(self, a: f64, b: f64) -> f64 {
+    fn of(self, a: f64, b: f64, size: f64) -> f64 {
         let mean = a + self.share * (b - a);
         match self.linkage {
             Linkage::Complete => a.max(b),
-            // These two work on squared distances.
             Linkage::Centroid | Linkage::Median => {
                 (mean - self.share * (1.0 - self.share) * self.apart).max(0.0)
             }
+            Linkage::Ward => (self.size * mean + size * (a + b - self.apart)) / (self.size + size),
             _ => mean,
         }
+    }
+}
+
+impl Linkage {
+    /// Whether its update works on squared distances.
+    fn is_squared(self) -> bool {
+        matches!(self, Self::Centroid | Self::Median | Self::Ward)
     }
 }
 
@@ -67,7 +75,7 @@ pub(super) fn check_memory(linkage: Linkage, rows: usize) -> Result<()> {
     )
 }
 
-/// Adds the merges of `groups` to `links`. With centroid or median linkage, they are single rows.
+/// Adds the merges of `groups` to `links`. With a squared linkage, they are single rows.
 pub(super) fn merge(
     linkage: Linkage,
     groups: &[Group],
@@ -101,6 +109,7 @@ pub(super) fn merge(
     };
     let (mut nearest, mut bounds): (Vec<_>, Vec<_>) = lines
         .par_iter()
+        .with_min_len(BAND)
         .map(|line| nearest_later(line, &masks))
         .unzip();
 
@@ -118,7 +127,7 @@ pub(super) fn merge(
         links.push(Link {
             rows: [groups[a].row(), groups[b].row()],
             height: unit
-                * if linkage.can_invert() {
+                * if linkage.is_squared() {
                     apart.sqrt()
                 } else {
                     apart
@@ -134,9 +143,10 @@ pub(super) fn merge(
             Update {
                 linkage,
                 share,
+                size: sizes[a],
                 apart,
             },
-            &bounds,
+            [&sizes, &bounds],
         ) {
             (nearest[position], bounds[position]) = (a, distance);
         }
@@ -152,7 +162,7 @@ fn unite(
     at: usize,
     gone: &Line<'_>,
     update: Update,
-    bounds: &[f64],
+    [sizes, bounds]: [&[f64]; 2],
 ) -> Vec<(usize, f64)> {
     let (earlier, [kept, later @ ..]) = lines.split_at_mut(at) else {
         return Vec::new();
@@ -162,7 +172,7 @@ fn unite(
     let update_earlier = |lines: &mut [Line<'_>]| {
         let mut nearer = Vec::new();
         for line in lines {
-            let distance = update.of(*line.to(a), *line.to(b));
+            let distance = update.of(*line.to(a), *line.to(b), sizes[line.position]);
             *line.to(a) = distance;
             if distance < bounds[line.position] {
                 nearer.push((line.position, distance));
@@ -173,10 +183,10 @@ fn unite(
     let mut update_own = || {
         for line in &mut later[..between] {
             let own = kept.to(line.position);
-            *own = update.of(*own, *line.to(b));
+            *own = update.of(*own, *line.to(b), sizes[line.position]);
         }
-        vectorized!(_ => for (own, &other) in kept.values[b - a..].iter_mut().zip(&*gone.values) {
-            *own = update.of(*own, other);
+        vectorized!(_ => for ((own, &other), &size) in kept.values[b - a..].iter_mut().zip(&*gone.values).zip(&sizes[b + 1..]) {
+            *own = update.of(*own, other, size);
         });
     };
     if at < LINES_PER_TASK {
@@ -229,7 +239,11 @@ fn fill(
     let start_of = |position: usize| places.partition_point(|place| place.0 < position);
     let step = tiles.as_ref().map_or(64, Distances::sheet_len);
     lines
-        .par_chunks_mut(BAND)
+        .par_chunks_mut(if rows.len() <= 2 * BAND {
+            2 * BAND
+        } else {
+            BAND
+        })
         .with_max_len(1)
         .try_for_each(|band| {
             let top = band[0].position;
@@ -259,7 +273,7 @@ fn fill(
                 let (queries, points) = (&rows[queries.clone()], &rows[points.clone()]);
                 match &tiles {
                     Some(tiles) => {
-                        tiles.for_each_line(queries, points, linkage.can_invert(), &mut add)
+                        tiles.for_each_line(queries, points, linkage.is_squared(), &mut add)
                     }
                     None => {
                         for (at, &query) in queries.iter().enumerate() {

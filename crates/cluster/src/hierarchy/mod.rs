@@ -14,11 +14,14 @@ use wideberth_estimator::{
 use wideberth_neighbors::{Dissimilarity, Distance, Index, MatrixIndex, Pairs, Search};
 
 use crate::anchors::{self, with_distance};
-use crate::training::{check_saved, fit_unlabelled, refuse_weights};
+use crate::training::{fit_unlabelled, refuse_weights};
 use crate::walk::Walk;
 use dendrogram::Link;
 pub use dendrogram::{Cut, Dendrogram, Merge};
 use group::Group;
+
+const FEW: usize = 2048;
+const FEW_FOR_A_TREE: usize = 400;
 
 /// The distance between two clusters A and B.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,9 +76,12 @@ impl Linkage {
 
     fn dendrogram(self, pairs: &dyn Pairs, context: &Context) -> Result<Dendrogram> {
         let mut links = Vec::new();
+        let rows = pairs.points();
+        // Rounds of searches repay their set-up only on many rows, and on fewer if a tree helps.
+        let is_few = || rows <= FEW_FOR_A_TREE || rows <= FEW && pairs.tree().is_none();
         match (self, pairs.euclidean_points()) {
             (Self::Single, _) => links = spanning_tree(pairs, context)?,
-            (Self::Ward, Some(points)) => {
+            (Self::Ward, Some(points)) if !is_few() => {
                 drop(reciprocal::merge(self, points, pairs, &mut links, context)?)
             }
             (Self::Ward | Self::Centroid | Self::Median, None) => {
@@ -90,7 +96,9 @@ impl Linkage {
             (_, points) => {
                 matrix::check_memory(self, pairs.points())?;
                 // Where a tree finds neighbours cheaply, most merges need no matrix.
-                let groups = match points.filter(|_| !self.can_invert() && pairs.tree().is_some()) {
+                let groups = match points
+                    .filter(|_| !self.can_invert() && !is_few() && pairs.tree().is_some())
+                {
                     Some(points) => reciprocal::merge(self, points, pairs, &mut links, context)?,
                     None => (0..pairs.points()).map(|row| Group::of(row, 1.0)).collect(),
                 };
@@ -274,7 +282,7 @@ impl<I: Index> TryFrom<Parts<I>> for HierarchicalModel<I> {
         let complete = points.len() == rows
             && labels.len() == rows
             && labels.iter().all(|&label| label < rows);
-        check_saved(complete, "a point and a label for each leaf")?;
+        Error::check_saved(complete, "a point and a label for each leaf")?;
         Ok(Self(parts))
     }
 }

@@ -3,13 +3,15 @@
 //! A row keeps an upper bound on the distance to its centre and lower bounds on those to the others:
 //! one for all of them (Hamerly 2010) or, where a distance costs much more than a bound, one for
 //! each (Elkan 2003). When the centres move, the bounds loosen by as much. Bounds are rounded
-//! outwards, so the labels are those that measuring everything would give.
+//! outwards, so the labels are those that measuring everything would give. With few centres and
+//! columns, measuring everything is the cheaper.
 
 use rayon::prelude::*;
-use wideberth_vectors::{Row, Rows, pages, vectorized, with_rows};
+use wideberth_vectors::simd::{Aligned, Simd, load, prelude::*, store};
+use wideberth_vectors::{products::padded, vectorized};
 
-use super::nearest::{self, DOWN, UP, bracket};
-use super::space::{Space, Targets};
+use super::nearest::{DOWN, Scanner, UP, bracket};
+use super::space::{BATCH, Batch, Space, Targets};
 
 /// A row that changed its cluster.
 #[derive(Clone, Copy)]
@@ -23,8 +25,9 @@ pub(super) struct Move {
 pub(super) struct Assignment {
     pub labels: Vec<u32>,
     uppers: Vec<f32>,
-    /// `[row][bound]`. The bound for a row's own centre is `f32::MAX`.
-    lowers: Vec<f32>,
+    /// `[row][bound]`, with padded lines if there are several. That for a row's own centre is
+    /// `f32::MAX`.
+    lowers: Aligned<f32>,
     bounds: usize,
 }
 
@@ -40,15 +43,12 @@ impl Assignment {
     pub fn new(space: &Space<'_>, k: usize) -> Self {
         let (rows, columns) = (space.len(), space.x.columns());
         // The bounds never take much more memory than the rows.
-        let bounds = if space.is_wide() && k <= 4 * columns {
-            k
-        } else {
-            1
-        };
+        let has_each = !space.is_narrow() && !space.x.is_sparse() && k <= 4 * columns;
+        let bounds = if has_each { padded::<f32>(k) } else { 1 };
         Self {
             labels: vec![0; rows],
             uppers: vec![0.0; rows],
-            lowers: pages::zeros(rows * bounds),
+            lowers: Aligned::zeros(rows * bounds),
             bounds,
         }
     }
@@ -72,18 +72,21 @@ impl Assignment {
         targets: &Targets,
         shifts: Option<&[f64]>,
     ) -> Vec<Move> {
+        if !space.swept.is_empty() {
+            return self.sweep(space, targets, shifts.is_some());
+        }
         let bounds = self.bounds;
-        let shifts: Option<Vec<_>> = shifts.map(|shifts| {
-            shifts
-                .iter()
-                .map(|&shift| bracket(space, shift).1)
-                .collect()
+        let shifts = shifts.map(|shifts| {
+            let mut line = vec![0.0; bounds.max(shifts.len())];
+            (line.iter_mut().zip(shifts)).for_each(|(to, &shift)| *to = bracket(space, shift).1);
+            line
         });
         let drifts = shifts
             .as_ref()
             .filter(|_| bounds == 1)
             .map(|shifts| Drift::of_all(space, targets, shifts));
-        let task = (space.len() / 16).clamp(512, 8192);
+        let least = ((1 << 17) / space.x.columns()).clamp(48, 512);
+        let task = (space.len() / 16).clamp(least, 8192);
         let parts = (
             self.labels.par_chunks_mut(task),
             self.uppers.par_chunks_mut(task),
@@ -102,23 +105,16 @@ impl Assignment {
                 (_, Some(drifts)) => part.loosen_joint(drifts),
                 (Some(shifts), None) => part.loosen_each(space, targets, shifts, &mut moves),
             };
-            nearest::scan(space, targets, &doubtful, |at, found| {
-                let (row, to) = (doubtful[at], found.centre);
-                let at = row - part.first;
-                let from = shifts.as_ref().map(|_| part.labels[at]);
-                if from != Some(to) {
-                    moves.push(Move { row, from, to });
-                }
-                (part.labels[at], part.uppers[at]) = (to, found.upper);
-                match &mut part.lowers[at * bounds..][..bounds] {
-                    [joint] => *joint = found.lower,
-                    each => {
-                        each.iter_mut()
-                            .zip(found.lowers())
-                            .for_each(|(slot, lower)| *slot = lower.max(found.lower));
-                        each[to as usize] = f32::MAX;
+            Scanner::new(space, targets).scan(&doubtful, &mut |rows, found| {
+                vectorized!(simd => for (at, &row) in rows.iter().enumerate() {
+                    let own = row - part.first;
+                    relabel(row, &mut part.labels[own], found.centre(at), shifts.is_some(), &mut moves);
+                    part.uppers[own] = found.uppers[at];
+                    match &mut part.lowers[own * bounds..][..bounds] {
+                        [joint] => *joint = found.lowers[at],
+                        each => found.write_lowers(simd, at, each),
                     }
-                }
+                });
             });
             moves
         };
@@ -128,6 +124,45 @@ impl Assignment {
             .map(update)
             .collect::<Vec<_>>()
             .concat()
+    }
+
+    /// Measures every row against every centre.
+    fn sweep(&mut self, space: &Space<'_>, targets: &Targets, has_labels: bool) -> Vec<Move> {
+        const BATCHES: usize = 16;
+        let tasks = self
+            .labels
+            .par_chunks_mut(BATCHES * BATCH)
+            .zip(space.swept.par_chunks(BATCHES));
+        let sweep = |(labels, batches): (&mut [u32], &[Batch])| {
+            let (mut scanner, mut moves) = (Scanner::new(space, targets), Vec::new());
+            for (labels, batch) in labels.chunks_mut(BATCH).zip(batches) {
+                scanner.scan_batch(batch);
+                for (at, label) in labels.iter_mut().enumerate().take(BATCH) {
+                    relabel(
+                        batch.rows[0] + at,
+                        label,
+                        scanner.centre(at),
+                        has_labels,
+                        &mut moves,
+                    );
+                }
+            }
+            moves
+        };
+        tasks.map(sweep).collect::<Vec<_>>().concat()
+    }
+}
+
+/// Gives `row` the label `to`, and notes the move if it is one.
+#[inline(always)]
+fn relabel(row: usize, label: &mut u32, to: u32, has_label: bool, moves: &mut Vec<Move>) {
+    if !has_label || *label != to {
+        moves.push(Move {
+            row,
+            from: has_label.then_some(*label),
+            to,
+        });
+        *label = to;
     }
 }
 
@@ -216,29 +251,32 @@ impl Part<'_> {
         shifts: &[f32],
         moves: &mut Vec<Move>,
     ) -> Vec<usize> {
-        let (k, few) = (shifts.len(), 2 + shifts.len() / 12);
-        let (mut doubtful, mut contested) = (Vec::new(), Vec::new());
-        for (at, lowers) in self.lowers.chunks_exact_mut(k).enumerate() {
+        // A whole line of rough distances costs about as much as this many exact ones.
+        let (k, columns) = (shifts.len(), space.x.columns());
+        let few = ((columns * k / 32 + 60) / (columns / 4 + 70)).saturating_sub(1);
+        let (mut doubtful, mut contested) =
+            (vec![0; self.labels.len()], vec![0; self.labels.len()]);
+        let (mut many, mut some) = (0, 0);
+        vectorized!(simd => for (at, lowers) in self.lowers.chunks_exact_mut(k).enumerate() {
             let (label, upper) = (self.labels[at] as usize, &mut self.uppers[at]);
             *upper = (*upper + shifts[label]) * UP;
-            match vectorized!(_ => loosen(lowers, shifts, *upper)) {
-                0 => {}
-                rivals if rivals > 2 * few => doubtful.push(self.first + at),
-                _ => contested.push(at),
-            }
-        }
+            let rivals = loosen(simd, lowers, shifts, *upper);
+            (doubtful[many], contested[some]) = (self.first + at, at);
+            many += usize::from(rivals > 2 * few);
+            some += usize::from((1..=2 * few).contains(&rivals));
+        });
+        doubtful.truncate(many);
         let mut rivals = vec![0; k];
-        for (position, &at) in contested.iter().enumerate() {
-            // Waiting for a row takes longer than measuring it, and no processor foresees the gaps.
-            if let Some(next) = contested.get(position + 1) {
-                with_rows!(space.x, x => pages::prefetch(x.row(self.first + next).values()));
+        for (position, &at) in contested[..some].iter().enumerate() {
+            if let Some(next) = contested[..some].get(position + 1) {
+                space.prefetch(&[self.first + next]);
             }
             let own = self.labels[at] as usize;
             let (row, lowers) = (self.first + at, &mut self.lowers[at * k..][..k]);
             let mut best = (space.exact(row, targets, own), own);
             let (own_lower, mut upper) = bracket(space, best.0);
             let mut count = 0;
-            for (centre, &lower) in lowers.iter().enumerate() {
+            for (centre, &lower) in lowers[..targets.len()].iter().enumerate() {
                 rivals[count] = centre;
                 count += usize::from(lower <= upper && centre != own);
             }
@@ -272,11 +310,12 @@ impl Part<'_> {
 
 /// Subtracts the shifts, and counts the bounds that no longer exceed `upper`.
 #[inline(always)]
-fn loosen(lowers: &mut [f32], shifts: &[f32], upper: f32) -> usize {
-    let mut rivals = 0_u32;
-    for (lower, shift) in lowers.iter_mut().zip(shifts) {
-        *lower = (*lower - shift) * DOWN;
-        rivals += u32::from(*lower <= upper);
+fn loosen<S: Simd>(simd: S, lowers: &mut [f32], shifts: &[f32], upper: f32) -> usize {
+    let mut rivals = 0;
+    for at in (0..lowers.len()).step_by(S::f32s::LEN) {
+        let lower = (load(simd, lowers, at) - load(simd, shifts, at)) * DOWN;
+        store(simd, lowers, at, lower);
+        rivals += lower.simd_le(upper).to_bitmask().count_ones();
     }
     rivals as usize
 }

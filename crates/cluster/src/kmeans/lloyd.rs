@@ -6,7 +6,7 @@ use wideberth_vectors::{Rows, products::add_scaled, slices::squared_distance};
 use super::bounds::Assignment;
 use super::space::{Space, Targets};
 use super::{Centres, Run, sums::Sums, swaps};
-use crate::training::{Rounds, sum_rows};
+use crate::training::Rounds;
 
 /// Swaps are tried once a round gains less than this share of the inertia.
 const SLOW: f64 = 2e-3;
@@ -32,7 +32,7 @@ pub(super) fn run(
         let (mut next, mut shifts) = sums.means(&centres)?;
         targets = space.aim(&next);
 
-        let current = || inertia(space, weights, &targets, &assignment.labels);
+        let current = || space.inertia(weights, &targets, &assignment.labels);
         let gauge = gauge.get_or_insert_with(|| Gauge::new(&next, &sums, current()));
         if round > 1 && gauge.gap(&shifts, &sums) <= rounds.tol {
             gauge.inertia = current();
@@ -62,7 +62,7 @@ pub(super) fn run(
             gap = 0.0;
         }
         if rounds.is_over(round, gap, context)? {
-            let inertia = inertia(space, weights, &targets, &assignment.labels);
+            let inertia = space.inertia(weights, &targets, &assignment.labels);
             return Ok(Run {
                 centres,
                 labels: assignment.labels,
@@ -70,17 +70,6 @@ pub(super) fn run(
             });
         }
     }
-}
-
-pub(super) fn inertia(
-    space: &Space<'_>,
-    weights: &[f64],
-    targets: &Targets,
-    labels: &[u32],
-) -> f64 {
-    sum_rows(labels.len(), |row| {
-        weights[row] * space.exact(row, targets, labels[row] as usize)
-    })
 }
 
 /// What the moves of the centres are compared with. The variance alone would let one far outlier

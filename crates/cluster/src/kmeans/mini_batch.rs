@@ -76,7 +76,7 @@ pub(super) fn run(
             ..
         } = lloyd::run(space, weights, centres, rounds, false, context)?;
     }
-    let inertia = lloyd::inertia(space, weights, &space.aim_singly(&centres), &labels);
+    let inertia = space.inertia(weights, &space.aim_singly(&centres), &labels);
     let report = rounds.report(batches.div_ceil(batches_per_round), inertia, gap)?;
     Ok(Run {
         centres,

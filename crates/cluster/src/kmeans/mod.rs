@@ -98,7 +98,7 @@ impl<'a> Fit<MatrixView<'a>, ()> for KMeans {
         context: &Context,
     ) -> Result<KMeansModel> {
         if let Some(size) = self.batch_size {
-            parameter::require("batch_size", size, size > 0, "at least 1")?;
+            parameter::count("batch_size", size)?;
         }
         let training = Training::new(data, &self.rounds)?;
         let columns = Columns::used_by(&training.x, self.rounds.init.given());
@@ -110,12 +110,12 @@ impl<'a> Fit<MatrixView<'a>, ()> for KMeans {
             x: columns.restrict(&training.x)?,
             ..training
         };
-        let space = Space::new(&training.x, training.magnitude);
+        let space = Space::for_rounds(&training.x, training.magnitude, rounds.k);
         let seeder = Seeder::new(
             &space,
             &training.weights,
             &rounds,
-            self.swaps || self.batch_size.is_some(),
+            self.swaps && self.batch_size.is_none(),
         )?;
         let swaps = self.swaps && !rounds.init.is_fixed();
 

@@ -7,7 +7,7 @@ use wideberth_vectors::{Matrix, MatrixView};
 
 use super::{Space, columns::Columns, nearest};
 use crate::memory;
-use crate::training::{LARGEST, check_centres, check_saved};
+use crate::training::{LARGEST, check_centres};
 
 /// A fitted [`KMeans`](super::KMeans). It predicts the number of the nearest centre.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ impl TryFrom<Parts> for KMeansModel {
     fn try_from(parts: Parts) -> Result<Self> {
         let Parts { centres, sizes, .. } = &parts;
         check_centres(centres)?;
-        check_saved(sizes.len() == centres.len(), "a size for each centre")?;
+        Error::check_saved(sizes.len() == centres.len(), "a size for each centre")?;
         Ok(Self(parts))
     }
 }
@@ -78,7 +78,7 @@ impl<'a> Predict<MatrixView<'a>> for KMeansModel {
             "the centres",
             "fit fewer",
         )?;
-        let space = Space::new(&x, largest);
+        let space = Space::new(&x, &centres, largest);
         let labels = nearest::of_all(&space, &space.aim(&centres.to_dense()));
         Ok(labels.into_iter().map(|label| label as usize).collect())
     }

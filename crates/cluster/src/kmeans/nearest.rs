@@ -1,13 +1,14 @@
 //! The nearest centre of each row: screened in single precision, with near-ties settled exactly.
 
 use rayon::prelude::*;
+use wideberth_vectors::products::padded;
 use wideberth_vectors::simd::{Aligned, Simd, load, prelude::*, splat, store};
 use wideberth_vectors::vectorized;
 
-use super::space::{Space, Targets};
+use super::space::{BATCH, Batch, Space, Targets};
 
-/// The most rows in a block.
-const BLOCK: usize = 256;
+/// The number of wide or sparse rows that are measured together.
+const LINES: usize = 48;
 
 /// Rounds a bound outwards, by more than the error of the few operations that made it.
 pub(super) const UP: f32 = 1.0 + 4.0 * f32::EPSILON;
@@ -23,142 +24,244 @@ pub(super) fn bracket(space: &Space<'_>, squared: f64) -> (f32, f32) {
     )
 }
 
-/// A row's nearest centre, with bounds on its scaled distances.
-pub(super) struct Found<'a> {
-    pub centre: u32,
-    /// At least the distance to that centre.
-    pub upper: f32,
-    /// At most the distance to any other.
-    pub lower: f32,
-    /// The row's column of the block.
-    rough: std::iter::StepBy<std::slice::Iter<'a, f32>>,
-    slack: f32,
-    relative: f32,
+/// Finds nearest centres a block of rows at a time, and holds the results for the latest block.
+pub(super) struct Scanner<'a> {
+    space: &'a Space<'a>,
+    targets: &'a Targets,
+    /// The bits are those of the nearest centre's number.
+    centres: [f32; BATCH],
+    /// At least the scaled distance to that centre, and at most that to any other.
+    pub uppers: [f32; BATCH],
+    pub lowers: [f32; BATCH],
+    slacks: [f32; BATCH],
+    rough: Aligned<f32>,
+    lifted: Aligned<f32>,
 }
 
-impl Found<'_> {
-    /// At most the distance to each centre.
-    #[inline]
-    pub fn lowers(&self) -> impl Iterator<Item = f32> {
-        let (slack, shrink) = (self.slack, DOWN / (1.0 + self.relative));
-        self.rough
-            .clone()
-            .map(move |value| ((value - slack).max(0.0) * shrink).sqrt())
+impl<'a> Scanner<'a> {
+    pub fn new(space: &'a Space<'a>, targets: &'a Targets) -> Self {
+        Self {
+            space,
+            targets,
+            centres: [0.0; BATCH],
+            uppers: [0.0; BATCH],
+            lowers: [0.0; BATCH],
+            slacks: [0.0; BATCH],
+            rough: Aligned::default(),
+            lifted: Aligned::default(),
+        }
     }
-}
 
-/// Hands `visit` the position and the result of each of `rows`.
-pub(super) fn scan(
-    space: &Space<'_>,
-    targets: &Targets,
-    rows: &[usize],
-    mut visit: impl FnMut(usize, &Found<'_>),
-) {
-    let block_rows = if targets.len() > 64 { BLOCK / 2 } else { BLOCK };
-    let mut storage = Aligned::default();
-    let mut leaders = Leaders {
-        centres: [0.0; BLOCK],
-        uppers: [0.0; BLOCK],
-        lowers: [0.0; BLOCK],
-    };
-    for (rows, first) in rows.chunks(block_rows).zip((0..).step_by(block_rows)) {
-        let batch = space.batch(rows, false);
-        let (slacks, stride) = (&batch.slacks, batch.slacks.len());
-        let block = storage.scratch(stride * targets.len());
-        space.rough(targets, &batch, block);
-        leaders.find(block, slacks, space.relative);
-        for (at, &row) in rows.iter().enumerate() {
-            let mut found = Found {
-                centre: leaders.centres[at].to_bits(),
-                upper: leaders.uppers[at],
-                lower: leaders.lowers[at],
-                rough: block[at..].iter().step_by(stride),
-                slack: slacks[at],
-                relative: space.relative,
-            };
-            if found.upper >= found.lower {
-                (found.centre, found.upper, found.lower) = settle(space, targets, row, &found);
+    /// The nearest centre of the block's row at `at`.
+    #[inline(always)]
+    pub fn centre(&self, at: usize) -> u32 {
+        self.centres[at].to_bits()
+    }
+
+    /// Hands `visit` each block of `rows`, with its results.
+    pub fn scan(&mut self, rows: &[usize], visit: &mut dyn FnMut(&[usize], &Self)) {
+        let space = self.space;
+        let size = match self.targets.len() {
+            _ if !space.is_narrow() => LINES,
+            ..=64 => BATCH,
+            _ => BATCH / 2,
+        };
+        let is_scattered = rows
+            .last()
+            .is_some_and(|&last| last + 1 != rows[0] + rows.len());
+        for (number, block) in rows.chunks(size).enumerate() {
+            if space.is_narrow() {
+                self.scan_batch(&space.batch(block));
+            } else {
+                if is_scattered && let Some(next) = rows.chunks(size).nth(number + 1) {
+                    space.prefetch(next);
+                }
+                self.scan_lines(block);
             }
-            visit(first + at, &found);
+            visit(block, self);
         }
     }
-}
 
-/// Measures the centres that are still in the running.
-#[cold]
-fn settle(space: &Space<'_>, targets: &Targets, row: usize, found: &Found<'_>) -> (u32, f32, f32) {
-    let (mut best, mut least, mut lower) = (0, f64::INFINITY, f32::MAX);
-    for (centre, bound) in found.lowers().enumerate() {
-        if bound > found.upper {
-            lower = lower.min(bound);
-            continue;
+    /// Makes `batch` the latest block.
+    pub fn scan_batch(&mut self, batch: &Batch) {
+        let places = batch.slacks.len();
+        self.space.rough(
+            self.targets,
+            batch,
+            self.rough.scratch(places * self.targets.len()),
+        );
+        self.slacks[..places].copy_from_slice(&batch.slacks);
+        let is_sure = vectorized!(simd => {
+            self.lead_across_lines(simd, places);
+            self.bound(simd, batch.rows.len())
+        });
+        if !is_sure {
+            self.settle(&batch.rows, [1, places]);
         }
-        let mut squared = space.exact(row, targets, centre);
-        if squared < least {
-            (best, least, squared) = (centre, squared, least);
-        }
-        lower = lower.min(bracket(space, squared).0);
     }
-    (best as u32, bracket(space, least).1, lower)
-}
 
-/// For each row of a block, the centre that looks nearest, and the bounds that it leaves.
-struct Leaders {
-    /// The bits are those of the centre's number.
-    centres: [f32; BLOCK],
-    uppers: [f32; BLOCK],
-    lowers: [f32; BLOCK],
-}
+    fn scan_lines(&mut self, rows: &[usize]) {
+        let width = padded::<f32>(self.targets.len());
+        let lines = self.rough.scratch(rows.len() * width);
+        self.space.rough_lines(
+            self.targets,
+            rows,
+            &mut self.lifted,
+            lines,
+            &mut self.slacks,
+        );
+        let is_sure = vectorized!(simd => {
+            (0..rows.len()).for_each(#[inline(always)] |at| self.lead_along_line(simd, at, width));
+            self.bound(simd, rows.len())
+        });
+        if !is_sure {
+            self.settle(rows, [width, 1]);
+        }
+    }
 
-impl Leaders {
-    fn find(&mut self, block: &[f32], slacks: &[f32], relative: f32) {
-        vectorized!(simd => self.find_with(simd, block, slacks, relative));
+    /// Notes each place's least value in `uppers`, its centre, and the second least in `lowers`.
+    #[inline(always)]
+    fn lead_across_lines<S: Simd>(&mut self, simd: S, places: usize) {
+        let block = &self.rough[..places * self.targets.len()];
+        for at in (0..places).step_by(S::f32s::LEN) {
+            let mut leaders = Leaders::new(simd);
+            for (centre, line) in (0..).zip(block.chunks_exact(places)) {
+                leaders.meet(simd, load(simd, line, at), centre);
+            }
+            store(simd, &mut self.centres, at, leaders.number);
+            store(simd, &mut self.uppers, at, leaders.least);
+            store(simd, &mut self.lowers, at, leaders.second);
+        }
+    }
+
+    /// The same for one row that has a line of its own.
+    #[inline(always)]
+    fn lead_along_line<S: Simd>(&mut self, simd: S, at: usize, width: usize) {
+        let mut leaders = Leaders::new(simd);
+        for first in (0..width).step_by(S::f32s::LEN) {
+            leaders.meet(
+                simd,
+                load(simd, &self.rough, at * width + first),
+                first as u32,
+            );
+        }
+        let least = leaders.least.reduce_min();
+        let is_least = leaders.least.simd_eq(least);
+        let lanes = is_least.to_bitmask();
+        let lane = lanes.trailing_zeros() as usize % S::f32s::LEN;
+        let second = is_least.select(leaders.second, leaders.least).reduce_min();
+        self.centres[at] = f32::from_bits(leaders.number[lane].to_bits() + lane as u32);
+        (self.uppers[at], self.lowers[at]) = (
+            least,
+            if lanes.count_ones() == 1 {
+                second
+            } else {
+                least
+            },
+        );
+    }
+
+    /// Turns those values into bounds, and tells whether they decide all of `rows` rows.
+    #[inline(always)]
+    fn bound<S: Simd>(&mut self, simd: S, rows: usize) -> bool {
+        let (grow, mut doubts) = (UP / (1.0 - self.space.relative).max(f32::MIN_POSITIVE), 0);
+        for at in (0..rows).step_by(S::f32s::LEN) {
+            let slack = load(simd, &self.slacks, at);
+            let upper = ((load(simd, &self.uppers, at) + slack).max(0.0) * grow).sqrt();
+            let lower = ((load(simd, &self.lowers, at) - slack).max(0.0) * self.shrink()).sqrt();
+            store(simd, &mut self.uppers, at, upper);
+            store(simd, &mut self.lowers, at, lower);
+            doubts |= upper.simd_ge(lower).to_bitmask() & (u64::MAX >> (64 - (rows - at).min(64)));
+        }
+        doubts == 0
     }
 
     #[inline(always)]
-    fn find_with<S: Simd>(&mut self, simd: S, block: &[f32], slacks: &[f32], relative: f32) {
-        let (grow, shrink) = (
-            UP / (1.0 - relative).max(f32::MIN_POSITIVE),
-            DOWN / (1.0 + relative),
-        );
-        for at in (0..slacks.len()).step_by(S::f32s::LEN) {
-            let [mut least, mut second, mut leader] = [splat(simd, f32::MAX); 3];
-            for (centre, line) in (0..).zip(block.chunks_exact(slacks.len())) {
-                let value = load(simd, line, at);
-                leader = value
-                    .simd_lt(least)
-                    .select(splat(simd, f32::from_bits(centre)), leader);
-                second = second.min(value.max(least));
-                least = least.min(value);
-            }
-            let slack = load(simd, slacks, at);
-            store(simd, &mut self.centres, at, leader);
-            store(
-                simd,
-                &mut self.uppers,
-                at,
-                ((least + slack).max(0.0) * grow).sqrt(),
-            );
-            store(
-                simd,
-                &mut self.lowers,
-                at,
-                ((second - slack).max(0.0) * shrink).sqrt(),
-            );
+    fn shrink(&self) -> f32 {
+        DOWN / (1.0 + self.space.relative)
+    }
+
+    /// For a row that has a line of its own, writes at most the distance to each other centre.
+    #[inline(always)]
+    pub fn write_lowers<S: Simd>(&self, simd: S, at: usize, lowers: &mut [f32]) {
+        let line = &self.rough[at * lowers.len()..][..lowers.len()];
+        for first in (0..lowers.len()).step_by(S::f32s::LEN) {
+            let squares = (load(simd, line, first) - self.slacks[at]).max(0.0) * self.shrink();
+            store(simd, lowers, first, squares.sqrt().max(self.lowers[at]));
         }
+        lowers[self.centre(at) as usize] = f32::MAX;
+    }
+
+    /// For each undecided row, measures the centres that are still in the running. `strides` lead
+    /// through the rough values, to the next row and the next centre.
+    fn settle(&mut self, rows: &[usize], strides: [usize; 2]) {
+        for (at, &row) in rows.iter().enumerate() {
+            if self.uppers[at] < self.lowers[at] {
+                continue;
+            }
+            let (mut best, mut least, mut lower) = (0, f64::INFINITY, f32::MAX);
+            for centre in 0..self.targets.len() {
+                let value = self.rough[at * strides[0] + centre * strides[1]];
+                let bound = ((value - self.slacks[at]).max(0.0) * self.shrink()).sqrt();
+                if bound > self.uppers[at] {
+                    lower = lower.min(bound);
+                    continue;
+                }
+                let mut squared = self.space.exact(row, self.targets, centre);
+                if squared < least {
+                    (best, least, squared) = (centre as u32, squared, least);
+                }
+                lower = lower.min(bracket(self.space, squared).0);
+            }
+            self.centres[at] = f32::from_bits(best);
+            (self.uppers[at], self.lowers[at]) = (bracket(self.space, least).1, lower);
+        }
+    }
+}
+
+/// In each lane, the two least values so far, and the bits of the number that came with the least.
+struct Leaders<S: Simd> {
+    least: S::f32s,
+    second: S::f32s,
+    number: S::f32s,
+}
+
+impl<S: Simd> Leaders<S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        let none = splat(simd, f32::MAX);
+        Self {
+            least: none,
+            second: none,
+            number: splat(simd, 0.0_f32),
+        }
+    }
+
+    #[inline(always)]
+    fn meet(&mut self, simd: S, values: S::f32s, number: u32) {
+        self.number = values
+            .simd_lt(self.least)
+            .select(splat(simd, f32::from_bits(number)), self.number);
+        self.second = self.second.min(values.max(self.least));
+        self.least = self.least.min(values);
     }
 }
 
 /// The nearest centre of each of `rows`.
 pub(super) fn of_rows(space: &Space<'_>, targets: &Targets, rows: &[usize]) -> Vec<u32> {
-    let mut labels = vec![0; rows.len()];
-    let tasks = labels
-        .par_chunks_mut(2 * BLOCK)
-        .zip(rows.par_chunks(2 * BLOCK));
-    tasks.for_each(|(labels, rows)| {
-        scan(space, targets, rows, |at, found| labels[at] = found.centre)
-    });
-    labels
+    let task = ((1 << 20) / (space.x.columns().min(1 << 12) * padded::<f32>(targets.len())).max(1))
+        .clamp(LINES, 4 * BATCH);
+    let label = |rows: &[usize]| {
+        let mut labels = Vec::with_capacity(rows.len());
+        Scanner::new(space, targets).scan(rows, &mut |block, found| {
+            labels.extend((0..block.len()).map(|at| found.centre(at)));
+        });
+        labels
+    };
+    rows.par_chunks(task)
+        .map(label)
+        .collect::<Vec<_>>()
+        .concat()
 }
 
 /// The nearest centre of every row.

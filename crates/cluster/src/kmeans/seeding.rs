@@ -14,8 +14,6 @@ use super::space::{Batch, Space, Targets};
 use super::{Centres, columns::Columns};
 use crate::{memory, training::Rounds};
 
-/// The number of rows that are packed together.
-const BLOCK: usize = 512;
 /// The size of the sample that stands in for many rows.
 const SMALLEST_SAMPLE: usize = 4096;
 const SAMPLE_PER_CENTRE: usize = 40;
@@ -88,6 +86,15 @@ impl Lottery {
     }
 }
 
+/// The number of rows that are packed together.
+fn block_rows(space: &Space<'_>) -> usize {
+    if space.x.is_sparse() || space.x.columns() < 128 {
+        512
+    } else {
+        64
+    }
+}
+
 /// Rows that are packed once for all steps of all starts. Padding has weight 0.
 struct Block {
     batch: Batch,
@@ -110,7 +117,7 @@ pub(super) struct Seeder<'a> {
 }
 
 impl<'a> Seeder<'a> {
-    /// If the start may be `rough`, k-means++ looks at a sample of many rows only.
+    /// If swaps will mend the start, it may be `rough`: k-means++ then looks at a sample of many rows.
     pub fn new(
         space: &'a Space<'a>,
         weights: &[f64],
@@ -121,7 +128,7 @@ impl<'a> Seeder<'a> {
         memory::check(values, "the centres", "lower k or drop columns")?;
         let lottery = Lottery::new(weights.iter().copied());
         let sample = Some(SMALLEST_SAMPLE.max(SAMPLE_PER_CENTRE * rounds.k))
-            .filter(|&size| rough && 2 * size < space.len());
+            .filter(|&size| rough && rounds.k > 2 && 2 * size < space.len());
         let mut random = wideberth_estimator::generator(rounds.seed);
         let heaviest = weights.iter().copied().fold(0.0, f64::max);
         let rows: Vec<_> = match sample {
@@ -130,7 +137,7 @@ impl<'a> Seeder<'a> {
             None => (0..space.len()).collect(),
         };
         let pack = |rows: &[usize]| {
-            let (batch, weight) = (space.batch(rows, true), |&row: &usize| {
+            let (batch, weight) = (space.batch(rows), |&row: &usize| {
                 sample.map_or((weights[row] / heaviest) as f32, |_| 1.0)
             });
             let mut weights: Vec<_> = rows.iter().map(weight).collect();
@@ -141,7 +148,7 @@ impl<'a> Seeder<'a> {
             space,
             rounds,
             lottery,
-            blocks: rows.par_chunks(BLOCK).map(pack).collect(),
+            blocks: rows.par_chunks(block_rows(space)).map(pack).collect(),
         })
     }
 
@@ -185,11 +192,11 @@ impl<'a> Seeder<'a> {
             context.check()?;
             let targets = self
                 .space
-                .aim_at_packed(&self.space.centres_at(&candidates));
+                .aim_at_batches(&self.space.centres_at(&candidates));
             let blocks = standings
                 .par_iter_mut()
                 .zip(&self.blocks)
-                .with_min_len(4096 / BLOCK);
+                .with_min_len(if self.space.is_narrow() { 8 } else { 2 });
             blocks
                 .for_each(|(standing, block)| standing.try_out(self.space, block, best, &targets));
             let inertia = |trial: usize| {

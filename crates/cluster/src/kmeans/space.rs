@@ -1,67 +1,57 @@
 //! Squared distances from rows to centres: rough ones in blocks, and exact ones singly.
 //!
 //! Rough values are in single precision and in scaled units. Each is within
-//! `relative`·d² + `slack(row)` of the truth.
+//! `relative`·d² + `slack` of the truth. A dense row a is *lifted* to (a, 1, ‖a‖²) and a centre c to
+//! (−2c, ‖c‖², 1), so that one matrix product gives a block of them.
 
 use rayon::prelude::*;
-use wideberth_estimator::Samples;
+use wideberth_estimator::{Samples, rescaled::rescale_rows};
 use wideberth_neighbors::{Norm, Screen};
+use wideberth_vectors::products::{multiply_padded, padded};
 use wideberth_vectors::simd::{Aligned, Simd, load, prelude::*, splat, store};
-use wideberth_vectors::tiles::{Curve, Prepared, Sheet};
 use wideberth_vectors::{
-    Float, Matrix, MatrixView, Row, Rows, SparseRow, slices, sparse, vectorized, with_rows,
+    Float, Matrix, MatrixView, Row, Rows, SparseRow, pages, slices, sparse, vectorized, with_rows,
 };
 
 use super::Centres;
 
-/// The lines of a block are padded to a multiple of this, the widest vector.
-const LANES: usize = 16;
-/// The number of columns from which dense rows count as wide.
-const WIDE: usize = 48;
+/// The most rows in a [`Batch`] that is scanned.
+pub(super) const BATCH: usize = 256;
+/// From this many columns on, turning rows into lanes costs more than the lanes that centres waste.
+const WIDE: usize = 16;
+/// The distance to a centre that only pads a line.
+const ABSENT: f32 = f32::MAX / 4.0;
 
 /// The rows to be clustered.
 pub(crate) struct Space<'a> {
     pub x: &'a MatrixView<'a>,
-    storage: Storage,
+    /// For dense rows, what is subtracted, and `scale` for each column.
+    origin: Vec<f64>,
+    factors: Vec<f64>,
     pub(super) scale: f64,
     pub(super) relative: f32,
+    /// All rows, if measuring them against every centre is cheaper than keeping bounds.
+    pub(super) swept: Vec<Batch>,
 }
 
-enum Storage {
-    Narrow(Screen, Box<Prepared<f32>>),
-    /// Bounds spare most wide rows a second look, so a prepared copy would not repay its memory.
-    Wide(Screen),
-    /// The squared norm and the scaled entries of each row.
-    Sparse(Vec<(f64, Vec<(u32, f32)>)>),
-}
-
-/// Some rows, ready for rough distances.
+/// Some rows, with a lane for each.
 pub(super) struct Batch {
     pub rows: Vec<usize>,
-    /// One for each place in a line.
+    /// One for each place in a line, which is padded.
     pub slacks: Vec<f32>,
-    prepared: Option<Prepared<f32>>,
-    packed: Option<Sheet<f32>>,
+    /// `[column][place]` of lifted dense rows.
+    packed: Aligned<f32>,
 }
 
-/// Centres in the form that a [`Space`] measures fastest.
+/// Centres, ready to be measured against.
 pub(super) struct Targets {
     centres: Matrix,
     /// For sparse rows.
     norms: Vec<f64>,
-    form: Form,
-}
-
-/// How rough distances are taken.
-enum Form {
-    /// They are not.
-    None,
-    /// The centres pass by packed rows, so that a few of them waste no lanes.
-    Queries(Prepared<f32>),
-    /// Rows that are too wide to repay packing pass by the packed centres.
-    Packed(Sheet<f32>),
-    /// `[column][centre]`, scaled, so that each entry of a sparse row meets all centres at once.
-    Table(Aligned<f32>),
+    /// `[centre][column]`, lifted, for a batch of dense rows.
+    lifted: Vec<f32>,
+    /// The transpose with padded lines, for single rows.
+    table: Aligned<f32>,
 }
 
 impl Targets {
@@ -76,42 +66,52 @@ impl Targets {
 }
 
 impl<'a> Space<'a> {
-    /// No value of `x` or of any centre may exceed `magnitude`.
-    pub fn new(x: &'a MatrixView<'a>, magnitude: f64) -> Self {
-        let (storage, scale, relative) = if x.is_sparse() {
-            let longest = with_rows!(x, x => x.rows().map(|row| row.values().len()).max());
-            let scale = magnitude.recip().min(1e100);
-            let scaled = |(column, value): (usize, f64)| (column as u32, (value * scale) as f32);
-            let rows = with_rows!(x, x => x.rows().map(|row| (squared_norm(row), row.entries().map(scaled).collect())).collect());
-            (
-                Storage::Sparse(rows),
-                scale,
-                Screen::relative_error(longest.unwrap_or(0)),
-            )
-        } else {
-            let screen = Screen::new(x, magnitude);
-            let (scale, relative) = (screen.scale(), screen.relative());
-            let storage = match (x.columns() < WIDE).then(|| screen.prepare(x)) {
-                Some(prepared) => Storage::Narrow(screen, Box::new(prepared)),
-                None => Storage::Wide(screen),
-            };
-            (storage, scale, relative)
+    /// No value of `x` or of any centre may exceed `magnitude`. Rough distances are finest near the
+    /// typical row of `amid`.
+    pub fn new(x: &'a MatrixView<'a>, amid: &MatrixView<'_>, magnitude: f64) -> Self {
+        let (origin, longest) = match x.is_sparse() {
+            true => (
+                Vec::new(),
+                with_rows!(x, x => x.rows().map(|row| row.values().len()).max()),
+            ),
+            false => (crate::training::typical_row(amid), Some(x.columns())),
         };
+        let (longest, scale) = (
+            longest.unwrap_or(0),
+            Screen::scale_for(magnitude, x.columns()),
+        );
+        // The squared norms are sums too.
+        let terms = longest + longest.min(WIDE).max(longest / 8);
         Self {
             x,
-            storage,
+            factors: vec![scale; origin.len()],
+            origin,
             scale,
-            relative: relative as f32,
+            relative: Screen::relative_error(terms) as f32,
+            swept: Vec::new(),
         }
+    }
+
+    /// The space for many rounds with `k` centres.
+    pub fn for_rounds(x: &'a MatrixView<'a>, magnitude: f64, k: usize) -> Self {
+        let mut space = Self::new(x, x, magnitude);
+        // Choosing the nearest costs about as much as ten more columns.
+        if space.is_narrow() && k * (x.columns() + 10) <= 400 {
+            let firsts = (0..x.len()).into_par_iter().step_by(BATCH).with_min_len(16);
+            let pack =
+                |first: usize| space.batch(&Vec::from_iter(first..x.len().min(first + BATCH)));
+            space.swept = firsts.map(pack).collect();
+        }
+        space
     }
 
     pub fn len(&self) -> usize {
         self.x.len()
     }
 
-    /// Whether the rows are dense, and a distance costs much more than a bound.
-    pub(super) fn is_wide(&self) -> bool {
-        matches!(self.storage, Storage::Wide(_))
+    /// Whether rows are best measured in a [`Batch`].
+    pub(super) fn is_narrow(&self) -> bool {
+        !self.x.is_sparse() && self.x.columns() < WIDE
     }
 
     /// Targets for exact distances only.
@@ -123,118 +123,202 @@ impl<'a> Space<'a> {
         Targets {
             centres: centres.clone().into(),
             norms: norms.collect(),
-            form: Form::None,
+            lifted: Vec::new(),
+            table: Aligned::default(),
         }
     }
 
-    /// Targets for any rows.
+    /// Targets for [batches](Self::rough).
+    pub(super) fn aim_at_batches(&self, centres: &Centres) -> Targets {
+        let (mut targets, columns) = (self.aim_singly(centres), centres.columns());
+        if self.x.is_sparse() {
+            let flat = centres.as_flat();
+            targets.table = table(centres.len(), columns, columns, |centre, column| {
+                (-2.0 * flat[centre * columns + column] * self.scale) as f32
+            });
+            let width = padded::<f32>(centres.len());
+            let norms = targets
+                .norms
+                .iter()
+                .map(|norm| (norm * self.scale * self.scale) as f32);
+            targets.table[columns * width..]
+                .iter_mut()
+                .zip(norms)
+                .for_each(|(to, norm)| *to = norm);
+            return targets;
+        }
+        let mut lifted = vec![0.0; centres.len() * (columns + 2)];
+        let (all, factors) = (
+            Vec::from_iter(0..centres.len()),
+            vec![-2.0 * self.scale; columns],
+        );
+        rescale_rows(
+            &targets.centres,
+            &all,
+            &self.origin,
+            &factors,
+            &mut lifted,
+            columns + 2,
+        );
+        for (centre, line) in centres.rows().zip(lifted.chunks_exact_mut(columns + 2)) {
+            let norm = slices::squared_distance(centre, &self.origin) * self.scale * self.scale;
+            line[columns..].copy_from_slice(&[norm as f32, 1.0]);
+        }
+        Targets { lifted, ..targets }
+    }
+
+    /// Targets for rows in the form that suits them.
     pub(super) fn aim(&self, centres: &Centres) -> Targets {
-        let mut targets = self.aim_at_packed(centres);
-        if let (true, Form::Queries(prepared)) = (self.is_wide(), &targets.form) {
-            targets.form = Form::Packed(Sheet::new(prepared, &Vec::from_iter(0..centres.len())));
+        let (mut targets, depth) = (self.aim_at_batches(centres), centres.columns() + 2);
+        if !self.is_narrow() && !self.x.is_sparse() {
+            targets.table = table(centres.len(), depth, depth - 2, |centre, column| {
+                targets.lifted[centre * depth + column]
+            });
         }
         targets
     }
 
-    /// Targets for rows that are packed already.
-    pub(super) fn aim_at_packed(&self, centres: &Centres) -> Targets {
-        let targets = self.aim_singly(centres);
-        if let Storage::Narrow(screen, _) | Storage::Wide(screen) = &self.storage {
-            return Targets {
-                form: Form::Queries(screen.prepare(&targets.centres)),
-                ..targets
-            };
-        }
-        let width = centres.len().next_multiple_of(LANES);
-        let (mut table, flat) = (Aligned::zeros(centres.columns() * width), centres.as_flat());
-        let lines = table
-            .par_chunks_exact_mut(width)
-            .enumerate()
-            .with_min_len(4096);
-        lines.for_each(|(column, line)| {
-            for (slot, value) in line
-                .iter_mut()
-                .zip(flat[column..].iter().step_by(centres.columns()))
-            {
-                *slot = (value * self.scale) as f32;
+    /// Readies `rows` to meet any number of targets.
+    pub(super) fn batch(&self, rows: &[usize]) -> Batch {
+        const GROUP: usize = 16;
+        let (columns, places) = (self.x.columns(), padded::<f32>(rows.len()));
+        let (mut slacks, mut packed) = (vec![0.0; places], Aligned::default());
+        if self.x.is_sparse() {
+            with_rows!(self.x, x => for (norm, &row) in slacks.iter_mut().zip(rows) {
+                *norm = self.scaled_norm(x.row(row));
+            });
+        } else {
+            packed = Aligned::zeros((columns + 2) * places);
+            let mut group = vec![0.0_f32; GROUP * columns];
+            for (number, rows) in rows.chunks(GROUP).enumerate() {
+                rescale_rows(
+                    self.x,
+                    rows,
+                    &self.origin,
+                    &self.factors,
+                    &mut group,
+                    columns,
+                );
+                let lines: [&[f32]; GROUP] =
+                    std::array::from_fn(|k| &group[k * columns..][..columns]);
+                let mut norms = [0.0; GROUP];
+                for (column, line) in (0..columns).zip(packed.chunks_exact_mut(places)) {
+                    let values = &mut line[number * GROUP..][..GROUP];
+                    for k in 0..GROUP {
+                        values[k] = lines[k][column];
+                        norms[k] += lines[k][column] * lines[k][column];
+                    }
+                }
+                slacks[number * GROUP..][..GROUP].copy_from_slice(&norms);
             }
-        });
-        Targets {
-            form: Form::Table(table),
-            ..targets
+            packed[columns * places..][..places].fill(1.0);
+            packed[(columns + 1) * places..].copy_from_slice(&slacks);
+        }
+        slacks[rows.len()..].fill(0.0);
+        slacks[..rows.len()]
+            .iter_mut()
+            .for_each(|norm| *norm = self.slack(*norm));
+        Batch {
+            rows: rows.to_vec(),
+            slacks,
+            packed,
         }
     }
 
-    /// Readies `rows`, which are `packed` if they will meet many targets.
-    pub(super) fn batch(&self, rows: &[usize], packed: bool) -> Batch {
-        let mut batch = Batch {
-            rows: rows.to_vec(),
-            slacks: vec![0.0; rows.len().next_multiple_of(LANES)],
-            prepared: None,
-            packed: None,
-        };
-        let slacks = batch.slacks.iter_mut().zip(rows);
-        match &self.storage {
-            Storage::Narrow(screen, all) => {
-                slacks.for_each(|(slack, &row)| *slack = screen.slack(all, row) as f32);
-                batch.packed = Some(Sheet::new(all, rows));
-            }
-            Storage::Wide(screen) => {
-                let prepared = screen.prepare(&self.x.select(rows));
-                slacks
-                    .enumerate()
-                    .for_each(|(at, (slack, _))| *slack = screen.slack(&prepared, at) as f32);
-                match packed {
-                    true => {
-                        batch.packed = Some(Sheet::new(&prepared, &Vec::from_iter(0..rows.len())))
-                    }
-                    false => batch.prepared = Some(prepared),
-                }
-            }
-            Storage::Sparse(all) => slacks.for_each(|(slack, &row)| {
-                *slack =
-                    Screen::slack_of(self.relative.into(), all[row].0 * self.scale * self.scale)
-                        as f32;
-            }),
-        }
-        batch
+    #[inline]
+    fn slack(&self, squared_norm: f32) -> f32 {
+        Screen::slack_of(self.relative.into(), squared_norm.into()) as f32
+    }
+
+    #[inline(always)]
+    fn scaled_norm(&self, row: impl Row) -> f32 {
+        row.entries()
+            .map(|(_, value)| (value * self.scale).powi(2))
+            .sum::<f64>() as f32
     }
 
     /// Fills `block[centre][place]`, which has a place for each of the batch's slacks.
     pub(super) fn rough(&self, targets: &Targets, batch: &Batch, block: &mut [f32]) {
-        let (k, rows) = (targets.len(), &batch.rows);
-        let lines = block.chunks_exact_mut(batch.slacks.len());
-        match (&targets.form, &batch.packed, &batch.prepared, &self.storage) {
-            (Form::Queries(centres), Some(sheet), ..) => {
-                let mut lines: Vec<_> = lines.map(|line| &mut line[..rows.len()]).collect();
-                sheet.fill(centres, &Vec::from_iter(0..k), Curve::Identity, &mut lines);
-            }
-            (Form::Packed(centres), _, Some(prepared), _) => {
-                let mut values = vec![0.0; rows.len() * k];
-                centres.fill(
-                    prepared,
-                    &Vec::from_iter(0..rows.len()),
-                    Curve::Identity,
-                    &mut Vec::from_iter(values.chunks_exact_mut(k)),
-                );
-                for (centre, line) in lines.enumerate() {
-                    line.iter_mut()
-                        .zip(values.chunks_exact(k))
-                        .for_each(|(slot, values)| *slot = values[centre]);
-                }
-            }
-            (Form::Table(table), .., Storage::Sparse(all)) => {
-                let (mut dots, mut lines) =
-                    (vec![0.0; k.next_multiple_of(LANES)], Vec::from_iter(lines));
-                for (at, (row_norm, entries)) in rows.iter().map(|&row| &all[row]).enumerate() {
-                    vectorized!(simd => table_dots(simd, table, entries, &mut dots));
-                    for ((line, dot), norm) in lines.iter_mut().zip(&dots).zip(&targets.norms) {
-                        line[at] = ((row_norm + norm) * self.scale * self.scale) as f32 - 2.0 * dot;
-                    }
-                }
-            }
-            _ => unreachable!("the targets were aimed at other rows"),
+        let (places, depth) = (batch.slacks.len(), self.x.columns() + 2);
+        if !self.x.is_sparse() {
+            return multiply_padded(&targets.lifted, depth, &batch.packed, places, block, false);
         }
+        let width = padded::<f32>(targets.len());
+        let (mut lines, mut slacks) = (vec![0.0; batch.rows.len() * width], batch.slacks.clone());
+        self.rough_lines(
+            targets,
+            &batch.rows,
+            &mut Aligned::default(),
+            &mut lines,
+            &mut slacks,
+        );
+        for (centre, line) in block.chunks_exact_mut(places).enumerate() {
+            let values = lines.chunks_exact(width).map(|values| values[centre]);
+            line.iter_mut()
+                .zip(values)
+                .for_each(|(to, value)| *to = value);
+        }
+    }
+
+    /// Fills a padded line of `lines`, and one of `slacks`, for each of `rows`.
+    pub(super) fn rough_lines(
+        &self,
+        targets: &Targets,
+        rows: &[usize],
+        scratch: &mut Aligned<f32>,
+        lines: &mut [f32],
+        slacks: &mut [f32],
+    ) {
+        let (width, columns) = (padded::<f32>(targets.len()), self.x.columns());
+        if self.x.is_sparse() {
+            let outputs = rows.iter().zip(lines.chunks_exact_mut(width)).zip(slacks);
+            return vectorized!(simd => for ((&row, line), slack) in outputs {
+                *slack = self.slack(match self.x {
+                    MatrixView::SparseF32(x) => self.sparse_line(simd, &targets.table, x.row(row), line),
+                    MatrixView::SparseF64(x) => self.sparse_line(simd, &targets.table, x.row(row), line),
+                    _ => 0.0,
+                });
+            });
+        }
+        let stride = padded::<f32>(columns + 2);
+        let lifted = scratch.scratch(rows.len() * stride);
+        rescale_rows(self.x, rows, &self.origin, &self.factors, lifted, stride);
+        for (row, slack) in lifted.chunks_exact_mut(stride).zip(slacks) {
+            let norm = slices::dot(&row[..columns], &row[..columns]);
+            (row[columns], row[columns + 1], *slack) = (1.0, norm, self.slack(norm));
+        }
+        multiply_padded(lifted, stride, &targets.table, width, lines, false);
+    }
+
+    /// Writes a sparse row's line, and returns its scaled squared norm.
+    #[inline(always)]
+    fn sparse_line<S: Simd, T: Float>(
+        &self,
+        simd: S,
+        table: &[f32],
+        row: SparseRow<'_, T>,
+        line: &mut [f32],
+    ) -> f32 {
+        let (norm, width) = (self.scaled_norm(row), line.len());
+        for at in (0..width).step_by(S::f32s::LEN) {
+            // Two sums hide the latency of the additions.
+            let mut sums = [
+                load(simd, table, table.len() - width + at),
+                splat(simd, norm),
+            ];
+            for (column, value) in row.entries() {
+                let terms = load(simd, table, column * width + at);
+                sums = [sums[1], terms.mul_add((value * self.scale) as f32, sums[0])];
+            }
+            store(simd, line, at, sums[0] + sums[1]);
+        }
+        norm
+    }
+
+    /// Starts loading `rows`. Waiting for one takes longer than measuring it, and no processor
+    /// foresees the gaps between them.
+    pub(super) fn prefetch(&self, rows: &[usize]) {
+        with_rows!(self.x, x => rows.iter().for_each(|&row| pages::prefetch(x.row(row).values())));
     }
 
     /// The squared distance from a row to a centre, in the data's units.
@@ -253,9 +337,69 @@ impl<'a> Space<'a> {
 
     /// The squared distance from each row to the centre that its label names.
     pub(super) fn distances(&self, targets: &Targets, labels: &[u32]) -> Vec<f64> {
-        let rows = labels.par_iter().enumerate().with_min_len(1024);
-        rows.map(|(row, &label)| self.exact(row, targets, label as usize))
-            .collect()
+        let (mut distances, step) = (vec![0.0; labels.len()], self.rows_per_task());
+        let tasks = distances
+            .par_chunks_mut(step)
+            .zip(labels.par_chunks(step))
+            .enumerate();
+        tasks.for_each(|(task, (out, labels))| {
+            self.write_distances(targets, task * step, labels, out)
+        });
+        distances
+    }
+
+    /// The weighted sum of those, in an order that does not depend on the threads.
+    pub(super) fn inertia(&self, weights: &[f64], targets: &Targets, labels: &[u32]) -> f64 {
+        let step = self.rows_per_task();
+        let sum = |(task, (weights, labels)): (usize, (&[f64], &[u32]))| {
+            let mut distances = vec![0.0; labels.len()];
+            self.write_distances(targets, task * step, labels, &mut distances);
+            slices::dot(weights, &distances)
+        };
+        let tasks = weights
+            .par_chunks(step)
+            .zip(labels.par_chunks(step))
+            .enumerate();
+        tasks.map(sum).collect::<Vec<_>>().iter().sum()
+    }
+
+    fn rows_per_task(&self) -> usize {
+        self.x.rows_per_task().min(4096)
+    }
+
+    /// Unlike [`exact`](Self::exact), these decide no ties, so they are summed in the fastest order.
+    fn write_distances(&self, targets: &Targets, first: usize, labels: &[u32], out: &mut [f64]) {
+        #[inline(always)]
+        fn between<T: Float>(row: &[T], centre: &[f64]) -> f64 {
+            let ((runs, rest), (centres, last)) = (row.as_chunks::<4>(), centre.as_chunks::<4>());
+            let mut sums = [[0.0; 4]; 2];
+            for (run, centre) in runs.iter().zip(centres) {
+                let squares =
+                    [0, 1, 2, 3].map(|k| sums[0][k] + (run[k].to_f64() - centre[k]).powi(2));
+                sums = [sums[1], squares];
+            }
+            let [a, b, c, d] = [0, 1, 2, 3].map(|k| sums[0][k] + sums[1][k]);
+            let rest = rest
+                .iter()
+                .zip(last)
+                .map(|(value, centre)| (value.to_f64() - centre).powi(2));
+            rest.fold((a + c) + (b + d), |sum, square| sum + square)
+        }
+        let rows = (first..).zip(labels).zip(out);
+        match (self.x, &targets.centres) {
+            (MatrixView::DenseF32(x), MatrixView::DenseF64(centres)) => {
+                vectorized!(_ => for ((row, &label), out) in rows {
+                    *out = between(x.row(row), centres.row(label as usize));
+                })
+            }
+            (MatrixView::DenseF64(x), MatrixView::DenseF64(centres)) => {
+                vectorized!(_ => for ((row, &label), out) in rows {
+                    *out = between(x.row(row), centres.row(label as usize));
+                })
+            }
+            _ => rows
+                .for_each(|((row, &label), out)| *out = self.exact(row, targets, label as usize)),
+        }
     }
 
     /// The rows at `rows` as centres.
@@ -264,8 +408,26 @@ impl<'a> Space<'a> {
     }
 }
 
-fn squared_norm(row: impl Row) -> f64 {
-    row.entries().map(|(_, value)| value * value).sum()
+/// `[column][centre]` with padded lines, of `value(centre, column)` for the first `columns` columns.
+/// The line `norms`, which may be the one after those, puts the padding out of reach.
+fn table(
+    k: usize,
+    columns: usize,
+    norms: usize,
+    value: impl Fn(usize, usize) -> f32 + Sync,
+) -> Aligned<f32> {
+    let width = padded::<f32>(k);
+    let mut table = Aligned::zeros(columns.max(norms + 1) * width);
+    let lines = table.par_chunks_exact_mut(width).take(columns).enumerate();
+    lines
+        .with_min_len((1 << 16) / width + 1)
+        .for_each(|(column, line)| {
+            (0..k)
+                .zip(line)
+                .for_each(|(centre, slot)| *slot = value(centre, column));
+        });
+    table[norms * width..][k..width].fill(ABSENT);
+    table
 }
 
 /// Takes the row's entries alone, unless the rest of the centre's norm would cancel.
@@ -280,23 +442,5 @@ fn sparse_distance<T: Float>(row: SparseRow<'_, T>, centre: &[f64], norm: f64) -
         distance
     } else {
         sparse::squared_distance_dense(row, centre)
-    }
-}
-
-#[inline(always)]
-fn table_dots<S: Simd>(simd: S, table: &[f32], entries: &[(u32, f32)], dots: &mut [f32]) {
-    let (groups, rest) = entries.as_chunks::<4>();
-    for at in (0..dots.len()).step_by(S::f32s::LEN) {
-        // Four sums hide the latency of the additions.
-        let mut sums = [splat(simd, 0.0_f32); 4];
-        for group in groups {
-            for (sum, &(column, value)) in sums.iter_mut().zip(group) {
-                *sum = load(simd, table, column as usize * dots.len() + at).mul_add(value, *sum);
-            }
-        }
-        for &(column, value) in rest {
-            sums[0] = load(simd, table, column as usize * dots.len() + at).mul_add(value, sums[0]);
-        }
-        store(simd, dots, at, (sums[0] + sums[1]) + (sums[2] + sums[3]));
     }
 }

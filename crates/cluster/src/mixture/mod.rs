@@ -182,7 +182,7 @@ impl<'a> Fit<MatrixView<'a>, ()> for GaussianMixture {
             "lower k or use diagonal covariances",
         )?;
 
-        let space = Space::new(&training.x, training.magnitude);
+        let space = Space::for_rounds(&training.x, training.magnitude, self.rounds.k);
         let starter = Starter::new(&space, &training.weights, &self.rounds)?;
         let loss = |(_, report): &(Components, FitReport)| -report.objective;
         let (components, report) = self.rounds.best_of(context, loss, |random, context| {

@@ -11,7 +11,7 @@ use wideberth_vectors::{Dense, Matrix, MatrixView, Rows};
 use super::{Components, Covariance, density::Density, from_column};
 use crate::kmeans::Lottery;
 use crate::panels;
-use crate::training::{check_centres, check_saved};
+use crate::training::check_centres;
 
 /// A fitted [`GaussianMixture`](super::GaussianMixture). It predicts the likeliest component.
 ///
@@ -49,15 +49,15 @@ impl TryFrom<Parts> for GaussianMixtureModel {
             covariances,
         } = &parts.components;
         check_centres(&means.clone().into())?;
-        check_saved(
+        Error::check_saved(
             parts.first_column <= 1,
             "columns that are numbered from 0 or 1",
         )?;
         let shape = form.shape(means.len(), means.columns());
         let complete =
             weights.len() == means.len() && shape == [covariances.len(), covariances.columns()];
-        check_saved(complete, "a weight and a covariance for each mean")?;
-        check_saved(
+        Error::check_saved(complete, "a weight and a covariance for each mean")?;
+        Error::check_saved(
             (weights.iter().sum::<f64>() - 1.0).abs() < 1e-6,
             "weights that add up to 1",
         )?;

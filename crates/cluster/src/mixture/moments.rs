@@ -34,20 +34,36 @@ impl Floor {
         }
     }
 
-    /// A millionth of each column's variance within the clusters. Where that is 0, its variance
-    /// between them takes its place, and for a constant column, the least of the other columns'.
+    /// A millionth of each column's least variance within a cluster, so that no wide cluster swamps
+    /// a narrow one. A column that varies within none takes its whole variance, which is the same for
+    /// every k, and a constant one takes the least of the other columns'.
     pub fn relative(shares: &mut Shares<'_>, centres: &Centres, context: &Context) -> Result<Self> {
         let (scatters, columns) = (shares.axis_scatters(centres, context)?, centres.columns());
         let variance = |column: usize| {
-            let within = scatters[column..].iter().step_by(columns).sum::<f64>() / shares.total;
-            let between = centres
-                .rows()
-                .map(|centre| (centre[column] - centres[0][column]).powi(2));
-            if within > 0.0 {
-                within
-            } else {
-                between.sum::<f64>() / centres.len() as f64
-            }
+            let clusters = || {
+                let means = centres.rows().map(|centre| centre[column]);
+                let scatters = scatters[column..].iter().step_by(columns);
+                means.zip(scatters).zip(
+                    shares
+                        .weights
+                        .iter()
+                        .map(|weight| weight.max(f64::MIN_POSITIVE)),
+                )
+            };
+            let within = clusters().filter_map(|((mean, scatter), weight)| {
+                let rounding =
+                    64.0 * f64::EPSILON * (mean.abs() + shares.panels.origin[column].abs());
+                Some(scatter / weight).filter(|&variance| variance > rounding * rounding)
+            });
+            within.reduce(f64::min).unwrap_or_else(|| {
+                let first = centres[0][column];
+                let offsets =
+                    || clusters().map(|((mean, _), weight)| (mean - first, weight / shares.total));
+                let shift: f64 = offsets().map(|(offset, share)| share * offset).sum();
+                offsets()
+                    .map(|(offset, share)| share * (offset - shift).powi(2))
+                    .sum()
+            })
         };
         let variances: Vec<_> = (0..columns).map(variance).collect();
         let least = variances

@@ -414,3 +414,63 @@ fn damaged_models_are_refused_or_harmless() {
     assert_damage_is_harmless(&Dbscan::new(0.5).fit(&x).unwrap(), &x);
     assert_damage_is_harmless(&Optics::default().fit(&x).unwrap(), &x);
 }
+
+/// `count` standard normal values.
+fn normals(count: usize) -> Vec<f64> {
+    let (x, _) = wideberth_testkit::data::regression(count, 1, 0.0, 1);
+    x.to_dense().as_flat().into_owned()
+}
+
+#[test]
+fn a_lone_far_point_among_many_gets_a_centre() {
+    let mut values = normals(20_000);
+    values[7777] = 400.0;
+    let x = Dense::new(values.len(), 1, values).unwrap();
+    for seed in 0..5 {
+        let model = KMeans::new(2).seed(seed).fit(&x).unwrap();
+        assert!(model.sizes().contains(&1.0), "{:?}", model.sizes());
+    }
+}
+
+#[test]
+fn a_wide_component_does_not_swamp_a_narrow_one() {
+    let narrow = normals(300);
+    let values = narrow.iter().flat_map(|z| [*z, 1e5 + 1e4 * z]).collect();
+    let x = Dense::new(600, 1, values).unwrap();
+    let [default, exact] = [
+        GaussianMixture::new(2),
+        GaussianMixture::new(2).reg_covar(0.0),
+    ]
+    .map(|mixture| mixture.fit(&x).unwrap().report().objective);
+    assert_close(&[default], &[exact], 1e-6);
+}
+
+#[test]
+fn a_column_that_names_the_group_does_not_mislead_the_criterion() {
+    let rows = (0..)
+        .zip(normals(600))
+        .map(|(row, z)| vec![[0.1, 700.7, 1900.3][row % 3], z]);
+    let x = matrix(&Vec::from_iter(rows));
+    let bic = |k| GaussianMixture::new(k).fit(&x).unwrap().bic();
+    assert_eq!((1..9).min_by(|&a, &b| bic(a).total_cmp(&bic(b))), Some(3));
+}
+
+#[test]
+fn a_vast_outlier_leaves_the_other_merges_alone() {
+    let rows = [[0.0], [1.0], [5.0], [7.0], [1e200]];
+    for linkage in [Linkage::Complete, Linkage::Centroid, Linkage::Ward] {
+        let model = Hierarchical::new(linkage).fit(&rows).unwrap();
+        assert_eq!(
+            model.dendrogram().cut(Cut::Count(3)).unwrap(),
+            [0, 0, 1, 1, 2]
+        );
+    }
+}
+
+#[test]
+fn a_constant_column_does_not_hide_vanishing_distances() {
+    let error = KMeans::new(2)
+        .fit(&[[1.0, 1e-170], [1.0, 2e-170], [1.0, 9e-170]])
+        .unwrap_err();
+    assert!(error.to_string().contains("rescale"), "{error}");
+}

@@ -273,3 +273,17 @@ fn closures_and_other_distances_link_alike() {
         assert_eq!(built_in.dendrogram(), by_closure.dendrogram());
     }
 }
+
+#[test]
+fn many_rows_merge_a_closest_pair_without_a_matrix() {
+    for x in [grid(420, 2, 40, 1e9, 1), data::blobs(420, 3, 5, 0.3, 1).0] {
+        for linkage in [
+            Linkage::Ward,
+            Linkage::Average,
+            Linkage::Complete,
+            Linkage::Weighted,
+        ] {
+            assert_greedy(&x, linkage);
+        }
+    }
+}

@@ -50,8 +50,10 @@ impl KdTree {
             values,
             boxes,
             first_rows,
+            fans: Default::default(),
         };
         tree.enclose(tree.root());
+        tree.fans = tree.gather_fans();
         tree
     }
 

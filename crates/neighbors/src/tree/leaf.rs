@@ -58,7 +58,7 @@ impl KdTree {
 
     /// For each point of `leaf`, the norm of its differences from one `other` in each column.
     #[inline(always)]
-    fn norms<T: Copy>(
+    pub(super) fn norms<T: Copy>(
         &self,
         leaf: usize,
         others: impl Iterator<Item = T>,
@@ -75,9 +75,9 @@ impl KdTree {
 }
 
 #[inline(always)]
-fn within<S: Simd>(simd: S, norms: &[f64; LEAF], limit: f64) -> u32 {
+pub(super) fn within<S: Simd, const N: usize>(simd: S, norms: &[f64; N], limit: f64) -> u32 {
     let mut mask = 0;
-    for vector in 0..LEAF / S::f64s::LEN {
+    for vector in 0..N / S::f64s::LEN {
         let at = vector * S::f64s::LEN;
         mask |= load::<f64, S>(simd, norms, at).simd_le(limit).to_bitmask() << at;
     }

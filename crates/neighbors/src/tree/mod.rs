@@ -7,16 +7,16 @@
 
 mod build;
 mod leaf;
+mod search;
 
 use std::ops::Range;
 
 use wideberth_estimator::{Error, Result, Samples};
 use wideberth_vectors::{MatrixView, simd::Aligned};
 
+use crate::Distance;
 use crate::distance::Gauge;
 use crate::norm::greater;
-use crate::sink::offer;
-use crate::{Distance, Nearest, Neighbor, Sink, Wanted};
 
 /// The number of positions in a leaf. Only the last leaf can have fewer points.
 pub const LEAF: usize = 32;
@@ -89,6 +89,7 @@ pub struct KdTree {
     boxes: Vec<[f64; 2]>,
     /// The lowest row in each node.
     first_rows: Vec<u32>,
+    fans: search::Fans,
 }
 
 impl KdTree {
@@ -182,79 +183,6 @@ impl KdTree {
     pub fn gap_between(&self, a: Node, b: Node) -> f64 {
         let sides = self.bounds(a).iter().zip(self.bounds(b));
         self.gauge.norm().of(sides.map(|(&a, &b)| separation(a, b)))
-    }
-
-    /// Hands `sink` the points within its reach of `point`, nearer boxes first.
-    ///
-    /// # Panics
-    /// Unless `point` has a value for each column.
-    pub fn search(&self, point: &[f64], sink: &mut (impl Sink + ?Sized)) {
-        self.count_search(point, sink);
-    }
-
-    /// Searches, and returns the number of leaves measured.
-    fn count_search(&self, point: &[f64], sink: &mut (impl Sink + ?Sized)) -> usize {
-        assert_eq!(point.len(), self.columns, "the width of the query");
-        let mut reach = sink.reach();
-        let mut limit = self.gauge.limit(reach.distance);
-        // Each level of the tree leaves at most one node waiting.
-        let mut waiting = [(self.root(), 0.0); 32];
-        let (mut depth, mut measured, mut norms) = (1, 0, [0.0; LEAF]);
-        'waiting: while depth > 0 {
-            depth -= 1;
-            let (mut node, mut gap) = waiting[depth];
-            // Looking at rows as well keeps a heap of equal points from being searched in full.
-            let row = self.first_rows[node.id] as usize;
-            if gap > limit
-                || !(Neighbor {
-                    row,
-                    distance: self.distance(gap),
-                })
-                .precedes(reach)
-            {
-                continue;
-            }
-            while let Some(children) = node.children() {
-                let [left, right] = children.map(|child| (child, self.gap(child, point)));
-                let (near, far) = if left.1 <= right.1 {
-                    (left, right)
-                } else {
-                    (right, left)
-                };
-                waiting[depth] = far;
-                depth += usize::from(far.1 <= limit);
-                (node, gap) = near;
-                if gap > limit {
-                    continue 'waiting;
-                }
-            }
-            measured += 1;
-            for lane in lanes(self.measure(node.leaf, point, limit, &mut norms)) {
-                let row = self.rows[node.leaf * LEAF + lane] as usize;
-                offer(
-                    sink,
-                    &mut reach,
-                    Neighbor {
-                        row,
-                        distance: self.distance(norms[lane]),
-                    },
-                );
-            }
-            limit = self.gauge.limit(reach.distance);
-        }
-        measured
-    }
-
-    /// The share of the leaves that a typical search measures.
-    pub(crate) fn visited_share(&self) -> f64 {
-        const PROBES: usize = 16;
-        let (mut buffer, mut sink) = (Vec::new(), Nearest::new(Wanted::nearest(8)));
-        let probe = |probe| {
-            sink.clear();
-            let position = (2 * probe + 1) * self.rows.len() / (2 * PROBES);
-            self.count_search(self.point(position, &mut buffer), &mut sink)
-        };
-        (0..PROBES).map(probe).sum::<usize>() as f64 / (PROBES * self.root().leaves) as f64
     }
 }
 

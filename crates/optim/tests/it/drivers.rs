@@ -81,11 +81,7 @@ fn every_rule_finds_the_mean_with_every_batch_size() {
                 .learning_rate(10.0 * rule.default_rate())
                 .schedule(Schedule::Adaptive { patience: 5 })
                 .batch_size(batch_size);
-            let run = || {
-                descent
-                    .minimize_sum(&Spread, &[48.0], &Context::new())
-                    .unwrap()
-            };
+            let run = || descent.minimize_sum(&Spread, &[48.0]).unwrap();
             let minimum = run();
             assert!(
                 (minimum.x[0] - 50.0).abs() < 0.25,

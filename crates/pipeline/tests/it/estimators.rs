@@ -21,7 +21,7 @@ impl<'a> Fit<MatrixView<'a>, i32> for NearestMean {
     type Model = Means;
 
     fn fit_with(&self, data: &Data<'_, MatrixView<'a>, i32>, _: &Context) -> Result<Means> {
-        parameter::positive("columns", self.0 as f64)?;
+        parameter::count("columns", self.0)?;
         let classes = wideberth_estimator::Encoded::new(data.y()).classes;
         let mean = |&class: &i32| {
             let weights: Vec<_> = (0..data.rows())

@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 use wideberth_vectors::products::add_scaled;
-use wideberth_vectors::{Csr, Float, Rows, SparseRow, pages, slices::dot, sparse, vectorized};
+use wideberth_vectors::{
+    Csr, Float, Row, Rows, SparseRow, pages, slices::dot, sparse, vectorized, with_rows,
+};
 
 use super::Design;
 use crate::{MatrixView, Result};
@@ -103,13 +105,13 @@ impl Columns {
         add_scaled(ones, f64::from(design.intercept), factors);
         let groups = slopes.par_chunks_mut(GROUP * rows).enumerate();
         groups.for_each(|(group, columns)| {
-            for (row, factor) in factors.iter().enumerate() {
-                for (slot, to) in (group * GROUP..).zip(columns[row..].iter_mut().step_by(rows)) {
-                    *to = factor
-                        * (design.x.get(row, slot) - design.shift[slot])
-                        * design.scale[slot];
+            let (shift, scale) = (&design.shift[group * GROUP..], &design.scale[group * GROUP..]);
+            with_rows!(&design.x, x => for (row, (values, factor)) in x.rows().zip(factors).enumerate() {
+                let cells = values.values()[group * GROUP..].iter().zip(shift).zip(scale);
+                for (column, ((value, shift), scale)) in columns.chunks_exact_mut(rows).zip(cells) {
+                    column[row] = factor * (value.to_f64() - shift) * scale;
                 }
-            }
+            });
         });
         Self {
             offsets: (0..=width).map(|j| j * rows).collect(),

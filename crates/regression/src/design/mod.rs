@@ -10,20 +10,23 @@ mod rough;
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::columns::{self as statistics, Nan, Summary, power_of_two_near};
-use wideberth_estimator::rescaled::{Rescaled, is_nearly_dense, rescale_row};
+use wideberth_estimator::rescaled::{Rescaled, is_nearly_dense, rescale_rows};
 use wideberth_estimator::{Hyperplanes, Slots};
 use wideberth_linalg::Wide;
-use wideberth_vectors::products::{gram, rescale};
+use wideberth_vectors::products::{gram_of_blocks, rescale, rescale_each};
 use wideberth_vectors::{Float, Row, Rows, slices::dot, with_rows};
 
 pub(crate) use columns::Columns;
-pub(crate) use pass::Passes;
+pub(crate) use pass::{Passes, Visit, add_outer};
 pub(crate) use rough::Rough;
 
 use crate::{Context, Csr, Data, Error, MatrixView, Numeric, Result, Samples};
 
 /// The most terms of a fit that keeps a square matrix of them.
 pub const MAX_DIRECT_COLUMNS: usize = 8192;
+
+/// This limit keeps the square of a scale finite, for penalties.
+const LARGEST_SCALE: f64 = f64::from_bits((1023 + 400) << 52);
 
 /// What sample weights mean for degrees of freedom. Least-squares coefficients do not depend on it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default, Serialize, Deserialize)]
@@ -46,10 +49,8 @@ pub(crate) struct Design<'a> {
     /// With one column for each slot.
     pub x: MatrixView<'a>,
     pub slots: Slots,
-    /// Where each row is in the caller's data.
-    pub sources: Vec<usize>,
-    /// The caller's weights.
-    pub weights: Vec<f64>,
+    /// The caller's weights, if there are any.
+    pub weights: Option<Vec<f64>>,
     pub total_weight: f64,
     /// The weights divided by their total.
     pub shares: Vec<f64>,
@@ -78,22 +79,20 @@ impl<'a> Design<'a> {
         context: &Context,
     ) -> Result<Self> {
         context.check()?;
-        let sources: Vec<usize> = (0..data.rows())
-            .filter(|&row| data.weight(row) > 0.0)
-            .collect();
-        let weights: Vec<f64> = sources.iter().map(|&row| data.weight(row)).collect();
-        let total_weight: f64 = weights.iter().sum();
-        let mut x = data.x().clone();
-        if sources.len() < x.len() {
-            x.check_finite()?;
-            x = x.select(&sources);
-        }
+        let present = data.present()?;
+        let (mut x, weights) = (present.x().clone(), present.weights().map(<[_]>::to_vec));
+        let total_weight = weights
+            .as_ref()
+            .map_or(x.len() as f64, |weights| weights.iter().sum());
         let slots = slots(&x);
         if slots.len() < x.columns() {
             x = slots.view(&x)?;
         }
-        let shares: Vec<f64> = weights.iter().map(|weight| weight / total_weight).collect();
-        let columns = statistics::Columns::new(&x, Some(&shares));
+        let shares = match &weights {
+            Some(weights) => weights.iter().map(|weight| weight / total_weight).collect(),
+            None => vec![total_weight.recip(); x.len()],
+        };
+        let columns = statistics::Columns::new(&x, weights.as_deref());
         let mut summaries = vec![
             Summary {
                 min: 0.0,
@@ -114,8 +113,7 @@ impl<'a> Design<'a> {
                 data.x().check_finite()?;
                 return Err(too_wide(&format!("column {}", slots.column(slot))));
             };
-            // The limit keeps the square of a scale finite, for penalties.
-            Ok((shift, scale.min(2_f64.powi(400))))
+            Ok((shift, scale.min(LARGEST_SCALE)))
         };
         let (shift, scale) = summaries
             .iter()
@@ -126,7 +124,6 @@ impl<'a> Design<'a> {
             stored: columns.stored + shares.len(),
             x,
             slots,
-            sources,
             weights,
             total_weight,
             shares,
@@ -175,14 +172,76 @@ impl<'a> Design<'a> {
         self.shares.iter().map(|share| share.sqrt()).collect()
     }
 
+    /// Fails at a column that is too small for a method that must bring it near 1 by itself.
+    pub fn check_not_tiny(&self) -> Result<()> {
+        let is_tiny =
+            |&Summary { min, max, .. }: &Summary| max > min && (max - min) * LARGEST_SCALE < 1.0;
+        self.summaries
+            .iter()
+            .position(is_tiny)
+            .map_or(Ok(()), |slot| {
+                Err(Error::Data(format!(
+                    "column {}: the values are so small that their squares vanish; scale them up",
+                    self.slots.column(slot)
+                )))
+            })
+    }
+
+    /// Leaves sparse columns of ordinary sizes unscaled, so that their rows need no copy. That
+    /// changes no digit of a method that ignores the columns' scales.
+    pub fn keep_sparse_units(&mut self) {
+        if self.x.is_sparse() && self.scale.iter().all(|scale| (1e-9..1e9).contains(scale)) {
+            self.scale.fill(1.0);
+        }
+    }
+
+    /// Centres a column on a typical value where an outlier has dragged its mean far from those. A
+    /// fit that gives the outlier no weight would take the rest for a multiple of the constant.
+    pub fn centre_amid_rows(&mut self) {
+        const SAMPLE: usize = 9;
+        let rows: [usize; SAMPLE] =
+            std::array::from_fn(|k| (2 * k + 1) * self.rows() / (2 * SAMPLE));
+        for (slot, shift) in self.shift.iter_mut().enumerate() {
+            let Summary { min, max, .. } = self.summaries[slot];
+            // One outlier leaves the mean near an end of the range.
+            if *shift != 0.0 && 8.0 * (max - *shift).min(*shift - min) < max - min {
+                let mut values = rows.map(|row| self.x.get(row, slot));
+                values.sort_unstable_by(f64::total_cmp);
+                let spread = values[SAMPLE - 2] - values[1];
+                if spread > 0.0 && (values[SAMPLE / 2] - *shift).abs() > 100.0 * spread {
+                    *shift = values[SAMPLE / 2];
+                }
+            }
+        }
+    }
+
     /// Writes z.
     pub fn write<T: Float>(&self, row: usize, z: &mut [T]) {
-        z[0] = T::from(self.intercept);
-        rescale_row(&self.x, row, &self.shift, &self.scale, &mut z[1..]);
+        self.write_rows(&[row], z, z.len());
+    }
+
+    /// Writes the z of each of `rows`, `stride` apart.
+    pub fn write_rows<T: Float>(&self, rows: &[usize], block: &mut [T], stride: usize) {
+        let constants = block.iter_mut().step_by(stride).take(rows.len());
+        constants.for_each(|constant| *constant = T::from(self.intercept));
+        rescale_rows(
+            &self.x,
+            rows,
+            &self.shift,
+            &self.scale,
+            &mut block[1..],
+            stride,
+        );
     }
 
     /// If the rows are sparse, Z without its first column.
-    pub fn sparse_rows(&self) -> Result<Option<Csr<'static, f64>>> {
+    pub fn sparse_rows(&self) -> Result<Option<Csr<'a, f64>>> {
+        let is_plain = |(&shift, &scale): (&f64, &f64)| shift == 0.0 && scale == 1.0;
+        if let MatrixView::SparseF64(rows) = &self.x
+            && self.shift.iter().zip(&self.scale).all(is_plain)
+        {
+            return Ok(Some(rows.clone()));
+        }
         let copy = self
             .x
             .is_sparse()
@@ -211,17 +270,28 @@ impl<'a> Design<'a> {
     /// Σ weightsᵢ·zᵢzᵢᵀ, with products taken in `T`. If given, `y` extends z.
     pub fn gram<T: Float>(&self, weights: &[f64], y: Option<&[f64]>) -> Vec<f64> {
         let width = self.width();
-        gram(
-            self.rows(),
-            width + usize::from(y.is_some()),
-            &|row, z: &mut [T]| {
-                self.write(row, &mut z[..width]);
-                if let Some(y) = y {
-                    z[width] = T::from_f64(y[row]);
-                }
-                rescale(z, T::from_f64(weights[row].sqrt()));
-            },
-        )
+        let is_even = weights.iter().all(|&weight| weight == weights[0]);
+        let size = width + usize::from(y.is_some());
+        let mut gram = gram_of_blocks(self.rows(), size, &|rows, block: &mut [T], stride| {
+            self.write_rows(&Vec::from_iter(rows.clone()), block, stride);
+            for (z, &y) in block
+                .chunks_mut(stride)
+                .zip(y.map_or(&[][..], |y| &y[rows.clone()]))
+            {
+                z[width] = T::from_f64(y);
+            }
+            if !is_even {
+                rescale_each(
+                    block,
+                    stride,
+                    weights[rows].iter().map(|weight| weight.sqrt()),
+                );
+            }
+        });
+        if is_even {
+            rescale(&mut gram, weights[0]);
+        }
+        gram
     }
 
     /// `strength`·|β|^`power` for each coefficient β in the caller's units, as factors of the
@@ -257,11 +327,17 @@ impl<'a> Design<'a> {
     /// Validates the targets, and centres and scales them as a column.
     pub fn target(&self, data: &Numeric<'_, '_>) -> Result<Target> {
         Error::check_finite(data.y(), "target")?;
-        let raw: Vec<f64> = self.sources.iter().map(|&row| data.y()[row]).collect();
-        let [min, max] = raw
-            .iter()
-            .fold([raw[0]; 2], |[low, high], y| [y.min(low), y.max(high)]);
-        let mean = dot(&raw, &self.shares);
+        let raw = data.present()?.y().to_vec();
+        let extend = |[low, high]: [f64; 2], &y: &f64| {
+            [
+                if y < low { y } else { low },
+                if y > high { y } else { high },
+            ]
+        };
+        let ([min, max], mean) = (
+            raw.iter().fold([raw[0]; 2], extend),
+            dot(&raw, &self.shares),
+        );
         let (shift, scale) = placement(Summary { min, max, mean }, self.intercept)
             .ok_or_else(|| too_wide("the target"))?;
         let values = raw.iter().map(|y| (y - shift) * scale).collect();
@@ -286,18 +362,25 @@ impl<'a> Design<'a> {
     /// `weighting`, with [`Weighting::Auto`] decided.
     pub fn resolve(&self, weighting: Weighting) -> Weighting {
         match weighting {
-            Weighting::Auto if self.weights.iter().all(|w| w.fract() == 0.0) => Weighting::Counts,
+            Weighting::Auto if self.weights.iter().flatten().all(|w| w.fract() == 0.0) => {
+                Weighting::Counts
+            }
             Weighting::Auto => Weighting::Precisions,
             given => given,
         }
     }
 
-    /// The number of observations that each row stands for.
-    pub fn counts(&self, weighting: Weighting) -> Vec<f64> {
-        match self.resolve(weighting) {
-            Weighting::Counts => self.weights.clone(),
-            _ => vec![1.0; self.rows()],
-        }
+    /// The number of observations that each row stands for, unless that is 1.
+    pub fn counts(&self, weighting: Weighting) -> Option<&[f64]> {
+        self.weights
+            .as_deref()
+            .filter(|_| self.resolve(weighting) == Weighting::Counts)
+    }
+
+    /// The number of observations.
+    pub fn observations(&self, weighting: Weighting) -> f64 {
+        self.counts(weighting)
+            .map_or(self.rows() as f64, |_| self.total_weight)
     }
 }
 

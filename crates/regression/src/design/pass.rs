@@ -4,57 +4,54 @@
 //! C and G have a row for each entry of z and a column for each output.
 
 use rayon::prelude::*;
-use wideberth_vectors::products::{Factor, add_scaled, multiply_serial};
-use wideberth_vectors::{
-    Csr, Row, Rows, SparseRow, simd::Aligned, slices::dot, sparse, vectorized,
-};
+use wideberth_vectors::products::{add_scaled, multiply_padded, padded};
+use wideberth_vectors::slices::dot_each;
+use wideberth_vectors::{Csr, Row, Rows, SparseRow, simd::Aligned, sparse, vectorized};
 
 use super::{Columns, Design};
 use crate::Result;
 
-/// The number of dense rows that are used twice while they are in the cache.
-const BLOCK: usize = 48;
-/// The number of sparse lines in one task.
+/// The most rows that are used twice while they are in the cache.
+const BLOCK: usize = 128;
+/// The values that those rows may hold, if they are dense.
+const BLOCK_VALUES: usize = 1 << 12;
+/// The number of sparse columns in one task.
 const LINES: usize = 256;
 
-type Keeping<'a> = dyn Fn(usize, &mut [f64], &mut [f64]) -> f64 + Sync + 'a;
+/// Takes some rows and their scores, replaces the scores by slopes, and returns a term of a sum.
+pub(crate) type Visit<'a> = dyn Fn(&[usize], &mut [f64]) -> f64 + Sync + 'a;
+/// The same, with a place to keep as many numbers as there are scores.
+type Keeping<'a> = dyn Fn(&[usize], &mut [f64], &mut [f64]) -> f64 + Sync + 'a;
+type Serial<'a> = dyn FnMut(&[usize], &mut [f64]) -> f64 + 'a;
 
 pub(crate) struct Passes<'a> {
     pub design: &'a Design<'a>,
-    /// The rows of a sparse Z, without the constant, and its columns.
-    sparse: Option<(Csr<'static, f64>, Columns)>,
-    parts: usize,
+    /// The rows of a sparse Z, without the constant.
+    pub sparse_rows: Option<Csr<'a, f64>>,
+    /// The columns of a sparse Z, if they were asked for.
+    pub sparse_columns: Option<Columns>,
+    /// 0, 1, 2, …
+    all: Vec<usize>,
 }
 
 impl<'a> Passes<'a> {
-    pub fn new(design: &'a Design<'a>) -> Result<Self> {
-        let columns = || {
-            design
-                .x
-                .is_sparse()
-                .then(|| Columns::new(design, &vec![1.0; design.rows()]))
+    /// Sparse columns cost a copy, but spare each thread a gradient of its own.
+    pub fn new(design: &'a Design<'a>, with_columns: bool) -> Result<Self> {
+        let columns = || Columns::new(design, &vec![1.0; design.rows()]);
+        let (rows, columns) = match with_columns && design.x.is_sparse() {
+            true => rayon::join(|| design.sparse_rows(), || columns().map(Some)),
+            false => (design.sparse_rows(), Ok(None)),
         };
-        let (rows, columns) = rayon::join(|| design.sparse_rows(), columns);
-        let parts = (design.stored() >> 14).min(design.rows() / (4 * BLOCK));
         Ok(Self {
             design,
-            sparse: rows?.zip(columns.transpose()?),
-            parts: 1 << parts.clamp(1, 16).ilog2(),
+            sparse_rows: rows?,
+            sparse_columns: columns?,
+            all: (0..design.rows()).collect(),
         })
     }
 
-    /// The rows of Z without the constant, if it is sparse.
-    pub fn sparse_rows(&self) -> Option<&Csr<'static, f64>> {
-        self.sparse.as_ref().map(|(rows, _)| rows)
-    }
-
-    /// The columns of Z, if it is sparse.
-    pub fn sparse_columns(&self) -> Option<&Columns> {
-        self.sparse.as_ref().map(|(_, columns)| columns)
-    }
-
-    /// Overwrites `gradient` with G, and returns the sum of `visit(row, scores, kept)`, where `kept`
-    /// is that row's part of `kept`, which has the shape of S.
+    /// Overwrites `gradient` with G, and returns the sum of `visit(rows, scores, kept)`, where `kept`
+    /// is those rows' part of `kept`, which has the shape of S or is empty.
     pub fn over_all(
         &self,
         c: &[f64],
@@ -62,74 +59,59 @@ impl<'a> Passes<'a> {
         gradient: &mut [f64],
         visit: &Keeping<'_>,
     ) -> f64 {
-        let (rows, outputs) = (self.design.rows(), c.len() / self.design.width());
-        let least_tasks = if self.parts == 1 { usize::MAX } else { 1 };
-        if let Some((by_row, by_column)) = &self.sparse {
-            let mut scores = vec![0.0; kept.len()];
-            let tasks = scores
-                .par_chunks_mut(LINES * outputs)
-                .zip(kept.par_chunks_mut(LINES * outputs));
-            let forward = |(task, (scores, kept)): (usize, (&mut [f64], &mut [f64]))| {
-                for (row, scores) in (task * LINES..).zip(scores.chunks_mut(outputs)) {
-                    self.score(by_row.row(row), c, scores);
-                }
-                let rows = scores
-                    .chunks_mut(outputs)
-                    .zip(kept.chunks_mut(outputs))
-                    .zip(task * LINES..);
-                rows.map(|((scores, kept), row)| visit(row, scores, kept))
-                    .sum::<f64>()
-            };
-            let sums: Vec<f64> = tasks
-                .enumerate()
-                .with_min_len(least_tasks)
-                .map(forward)
-                .collect();
-            let tasks = gradient.par_chunks_mut(LINES * outputs).enumerate();
-            tasks
-                .with_min_len(least_tasks)
-                .for_each(|(task, gradient)| {
-                    for (j, gradient) in (task * LINES..).zip(gradient.chunks_mut(outputs)) {
-                        by_column
-                            .entries(j)
-                            .into_iter()
-                            .for_each(|column| combine(column, &scores, gradient));
-                    }
-                });
-            return sums.iter().sum();
-        }
-        let part_rows = rows.div_ceil(self.parts);
-        let sum_part = |(part, kept): (usize, &mut [f64])| {
-            let (first, mut gradient) = (part * part_rows, vec![0.0; c.len()]);
-            let rows = first..first + kept.len() / outputs;
-            let sum = self.add_dense(rows, c, &mut gradient, &mut |row, scores| {
-                visit(row, scores, &mut kept[(row - first) * outputs..][..outputs])
-            });
-            (sum, gradient)
+        let (design, outputs) = (self.design, c.len() / self.design.width());
+        let most_parts = match self.sparse_columns {
+            Some(_) => 16,
+            None => (design.stored() / (4 * design.width())).min(16),
         };
-        let parts: Vec<_> = kept
-            .par_chunks_mut(part_rows * outputs)
-            .enumerate()
-            .map(sum_part)
-            .collect();
-        gradient.fill(0.0);
-        parts
-            .iter()
-            .for_each(|(_, part)| add_scaled(gradient, 1.0, part));
-        parts.iter().map(|(sum, _)| sum).sum()
+        let parts = ((design.stored() * outputs) >> 15).min(most_parts).max(1);
+        let part_rows = design.rows().div_ceil(1 << parts.ilog2());
+        let kept = kept
+            .chunks_mut(part_rows * outputs)
+            .chain(std::iter::repeat_with(Default::default));
+        let parts = Vec::from_iter(self.all.chunks(part_rows).zip(kept));
+        let is_shared = parts.len() > 1;
+        let sum_part = |(rows, mut kept): (&[usize], &mut [f64])| {
+            let mut visit = |rows: &[usize], scores: &mut [f64]| {
+                let own = kept.split_off_mut(..scores.len()).unwrap_or_default();
+                visit(rows, scores, own)
+            };
+            if let (Some(z), Some(_)) = (&self.sparse_rows, &self.sparse_columns) {
+                let mut slopes = vec![0.0; rows.len() * outputs];
+                let blocks = rows.chunks(BLOCK).zip(slopes.chunks_mut(BLOCK * outputs));
+                let sums = blocks.map(|(rows, scores)| {
+                    self.score(z, rows, c, scores);
+                    visit(rows, scores)
+                });
+                return (sums.sum(), slopes);
+            }
+            let mut gradient = vec![0.0; c.len()];
+            (self.add(rows, c, &mut gradient, &mut visit), gradient)
+        };
+        let (sums, parts): (Vec<f64>, Vec<_>) = parts.into_par_iter().map(sum_part).unzip();
+        if let Some(columns) = &self.sparse_columns {
+            let (slopes, tasks) = (parts.concat(), gradient.par_chunks_mut(LINES * outputs));
+            let tasks = tasks
+                .enumerate()
+                .with_min_len(if is_shared { 1 } else { usize::MAX });
+            tasks.for_each(|(task, gradient)| {
+                for (j, gradient) in (task * LINES..).zip(gradient.chunks_mut(outputs)) {
+                    (columns.entries(j).into_iter())
+                        .for_each(|column| combine(column, &slopes, gradient));
+                }
+            });
+        } else {
+            gradient.copy_from_slice(&parts[0]);
+            parts[1..]
+                .iter()
+                .for_each(|part| add_scaled(gradient, 1.0, part));
+        }
+        sums.iter().sum()
     }
 
     /// The same with nothing to keep.
-    pub fn sum_all(
-        &self,
-        c: &[f64],
-        gradient: &mut [f64],
-        visit: &(dyn Fn(usize, &mut [f64]) -> f64 + Sync),
-    ) -> f64 {
-        let mut unused = vec![0.0; self.design.rows() * (c.len() / self.design.width())];
-        self.over_all(c, &mut unused, gradient, &|row, scores, _| {
-            visit(row, scores)
-        })
+    pub fn sum_all(&self, c: &[f64], gradient: &mut [f64], visit: &Visit<'_>) -> f64 {
+        self.over_all(c, &mut [], gradient, &|rows, scores, _| visit(rows, scores))
     }
 
     /// The same with nothing to keep or to sum.
@@ -137,10 +119,10 @@ impl<'a> Passes<'a> {
         &self,
         c: &[f64],
         product: &mut [f64],
-        visit: &(dyn Fn(usize, &mut [f64]) + Sync),
+        visit: &(dyn Fn(&[usize], &mut [f64]) + Sync),
     ) {
-        self.sum_all(c, product, &|row, scores| {
-            visit(row, scores);
+        self.sum_all(c, product, &|rows, scores| {
+            visit(rows, scores);
             0.0
         });
     }
@@ -151,104 +133,166 @@ impl<'a> Passes<'a> {
         batch: &[usize],
         c: &[f64],
         gradient: &mut [f64],
-        visit: &(dyn Fn(usize, &mut [f64]) -> f64 + Sync),
+        visit: &Visit<'_>,
     ) -> f64 {
-        let outputs = c.len() / self.design.width();
         if batch.len() == self.design.rows() {
             return self.sum_all(c, gradient, visit);
         }
         gradient.fill(0.0);
-        let Some((by_row, _)) = &self.sparse else {
-            return self.add_dense(batch.iter().copied(), c, gradient, &mut { visit });
+        self.add(batch, c, gradient, &mut { visit })
+    }
+
+    /// Writes the scores of some sparse rows.
+    #[inline]
+    pub fn score(&self, z: &Csr<'_, f64>, rows: &[usize], c: &[f64], scores: &mut [f64]) {
+        let (intercepts, slopes) = c.split_at(scores.len() / rows.len());
+        for (&row, scores) in rows.iter().zip(scores.chunks_exact_mut(intercepts.len())) {
+            combine(z.row(row), slopes, scores);
+            for (score, intercept) in scores.iter_mut().zip(intercepts) {
+                *score += f64::from(self.design.intercept) * intercept;
+            }
+        }
+    }
+
+    /// Adds the part of G that comes from `rows`.
+    fn add(&self, rows: &[usize], c: &[f64], gradient: &mut [f64], visit: &mut Serial<'_>) -> f64 {
+        let Some(z) = &self.sparse_rows else {
+            return self.add_dense(rows, c, gradient, visit);
         };
-        let (mut scores, mut sum) = (vec![0.0; outputs], 0.0);
-        for &row in batch {
-            self.score(by_row.row(row), c, &mut scores);
-            sum += visit(row, &mut scores);
-            let slopes = by_row
-                .row(row)
-                .entries()
-                .map(|(slot, value)| (1 + slot, value));
-            for (j, value) in slopes.chain([(0, f64::from(self.design.intercept))]) {
-                gradient[j * outputs..]
-                    .iter_mut()
-                    .zip(&scores)
-                    .for_each(|(g, slope)| *g += value * slope);
+        let outputs = c.len() / self.design.width();
+        let (mut scores, mut sum) = (vec![0.0; BLOCK.min(rows.len()) * outputs], 0.0);
+        let (intercepts, slopes) = gradient.split_at_mut(outputs);
+        for rows in rows.chunks(BLOCK) {
+            let scores = &mut scores[..rows.len() * outputs];
+            self.score(z, rows, c, scores);
+            sum += visit(rows, scores);
+            for (&row, scores) in rows.iter().zip(scores.chunks_exact(outputs)) {
+                add_outer(z.row(row).entries(), scores, slopes);
+                add_outer(
+                    [(0, f64::from(self.design.intercept))].into_iter(),
+                    scores,
+                    intercepts,
+                );
             }
         }
         sum
     }
 
-    /// Writes the scores of a sparse row.
-    #[inline]
-    pub fn score(&self, row: SparseRow<'_, f64>, c: &[f64], scores: &mut [f64]) {
-        combine(row, &c[scores.len()..], scores);
-        scores
-            .iter_mut()
-            .zip(c)
-            .for_each(|(score, c)| *score += f64::from(self.design.intercept) * c);
-    }
-
     fn add_dense(
         &self,
-        mut rows: impl ExactSizeIterator<Item = usize>,
+        rows: &[usize],
         c: &[f64],
         gradient: &mut [f64],
-        visit: &mut dyn FnMut(usize, &mut [f64]) -> f64,
+        visit: &mut Serial<'_>,
     ) -> f64 {
         let (width, mut sum) = (self.design.width(), 0.0);
         let outputs = c.len() / width;
-        if outputs == 1 {
-            let mut z = Aligned::zeros(width);
-            for row in rows {
-                self.design.write(row, &mut z);
-                let mut score = [dot(&z, c)];
-                sum += visit(row, &mut score);
-                add_scaled(gradient, score[0], &z);
-            }
-            return sum;
-        }
-        let size = BLOCK.min(rows.len());
-        let (mut z, mut scores) = (vec![0.0; size * width], vec![0.0; size * outputs]);
-        while rows.len() > 0 {
-            let block: Vec<usize> = rows.by_ref().take(size).collect();
-            block
-                .iter()
-                .zip(z.chunks_mut(width))
-                .for_each(|(&row, z)| self.design.write(row, z));
-            let z = Factor::new(size, width, &z).rows(0..block.len());
-            let scores = &mut scores[..block.len() * outputs];
-            multiply_serial(1.0, z, Factor::new(width, outputs, c), 0.0, scores);
-            sum += block
-                .iter()
-                .zip(scores.chunks_mut(outputs))
-                .map(|(&row, s)| visit(row, s))
-                .sum::<f64>();
-            multiply_serial(
-                1.0,
-                z.t(),
-                Factor::new(block.len(), outputs, scores),
-                1.0,
-                gradient,
+        let (stride, lanes) = (
+            padded::<f64>(width),
+            if outputs == 1 {
+                1
+            } else {
+                padded::<f64>(outputs)
+            },
+        );
+        let size = (BLOCK_VALUES / stride)
+            .max(4 * outputs)
+            .min(BLOCK)
+            .min(rows.len());
+        // C with padded rows, and Gᵀ.
+        let (mut factor, mut sums) = (
+            Aligned::zeros(stride * lanes),
+            Aligned::zeros(outputs * stride),
+        );
+        copy_rows(c, outputs, &mut factor, lanes);
+        let (mut z, mut products) = (Aligned::zeros(size * stride), Aligned::zeros(size * lanes));
+        let mut scores = vec![0.0; size * outputs];
+        for rows in rows.chunks(size) {
+            let (z, scores) = (
+                &mut z[..rows.len() * stride],
+                &mut scores[..rows.len() * outputs],
             );
+            self.design.write_rows(rows, z, stride);
+            if outputs == 1 {
+                dot_each(z, stride, &factor, scores);
+                sum += visit(rows, scores);
+                multiply_padded(scores, rows.len(), z, stride, &mut sums, true);
+                continue;
+            }
+            let products = &mut products[..rows.len() * lanes];
+            multiply_padded(z, stride, &factor[..width * lanes], lanes, products, false);
+            copy_rows(products, lanes, scores, outputs);
+            sum += visit(rows, scores);
+            for (output, line) in products
+                .chunks_exact_mut(rows.len())
+                .take(outputs)
+                .enumerate()
+            {
+                let slopes = scores.chunks_exact(outputs).map(|slopes| slopes[output]);
+                line.iter_mut()
+                    .zip(slopes)
+                    .for_each(|(to, from)| *to = from);
+            }
+            multiply_padded(products, rows.len(), z, stride, &mut sums, true);
+        }
+        for (output, sums) in sums.chunks_exact(stride).enumerate() {
+            let column = gradient
+                .chunks_exact_mut(outputs)
+                .map(|row| &mut row[output]);
+            column.zip(sums).for_each(|(total, sum)| *total += sum);
         }
         sum
     }
 
     /// Σᵢ weightsᵢ·zᵢⱼ² for each j.
     pub fn squares(&self, weights: &[f64]) -> Vec<f64> {
-        if let Some(columns) = self.sparse_columns() {
-            return columns.map(|j| columns.squares(j, weights));
+        let width = self.design.width();
+        if let Some(z) = &self.sparse_rows {
+            let mut sums = vec![0.0; width];
+            for (row, weight) in z.rows().zip(weights) {
+                sums[0] += f64::from(self.design.intercept) * weight;
+                row.entries()
+                    .for_each(|(slot, z)| sums[1 + slot] += weight * z * z);
+            }
+            return sums;
         }
-        let [mut z, mut sums] = [(); 2].map(|()| vec![0.0; self.design.width()]);
-        for (row, weight) in weights.iter().enumerate() {
-            self.design.write(row, &mut z);
-            sums.iter_mut()
-                .zip(&z)
-                .for_each(|(sum, z)| *sum += weight * z * z);
+        let stride = padded::<f64>(width);
+        let size = (BLOCK_VALUES / stride).clamp(1, self.all.len());
+        let (mut z, mut sums) = (Aligned::<f64>::zeros(size * stride), Aligned::zeros(stride));
+        for (rows, weights) in self.all.chunks(size).zip(weights.chunks(size)) {
+            let z = &mut z[..rows.len() * stride];
+            self.design.write_rows(rows, z, stride);
+            vectorized!(_ => z.iter_mut().for_each(|z| *z *= *z));
+            multiply_padded(weights, rows.len(), z, stride, &mut sums, true);
         }
-        sums
+        sums[..width].to_vec()
     }
+}
+
+/// Copies rows between two strides, as far as the shorter reaches.
+fn copy_rows(from: &[f64], from_stride: usize, to: &mut [f64], to_stride: usize) {
+    for (to, from) in to
+        .chunks_exact_mut(to_stride)
+        .zip(from.chunks_exact(from_stride))
+    {
+        to.iter_mut().zip(from).for_each(|(to, from)| *to = *from);
+    }
+}
+
+/// Adds `value` times `step` to row j of `c`, for each of the `entries` (j, value).
+#[inline]
+pub(crate) fn add_outer(entries: impl Iterator<Item = (usize, f64)>, step: &[f64], c: &mut [f64]) {
+    if let [step] = step {
+        return entries.for_each(|(j, value)| c[j] += value * step);
+    }
+    let (groups, rest) = step.as_chunks::<4>();
+    vectorized!(_ => for (j, value) in entries {
+        let (whole, last) = c[j * step.len()..][..step.len()].as_chunks_mut::<4>();
+        for (c, group) in whole.iter_mut().zip(groups) {
+            *c = [0, 1, 2, 3].map(|k| c[k] + value * group[k]);
+        }
+        last.iter_mut().zip(rest).for_each(|(c, step)| *c += value * step);
+    });
 }
 
 /// Writes `line` times `factor`, which has a column for each of the `products`.

@@ -50,9 +50,14 @@ impl Rough {
         })
     }
 
-    /// Overwrites `product` with ZᵀR, where `visit(row, scores)` turns a row of ZC into one of R, and
+    /// Overwrites `product` with ZᵀR, where `visit(rows, scores)` turns rows of ZC into those of R, and
     /// must be linear.
-    pub fn pass(&self, c: &[f64], product: &mut [f64], visit: &(dyn Fn(usize, &mut [f64]) + Sync)) {
+    pub fn pass(
+        &self,
+        c: &[f64],
+        product: &mut [f64],
+        visit: &(dyn Fn(&[usize], &mut [f64]) + Sync),
+    ) {
         let (outputs, stride) = (c.len() / self.width, self.stride);
         let padded = outputs.next_multiple_of(2);
         let position = |at: usize| at % outputs * stride + at / outputs;
@@ -65,7 +70,11 @@ impl Rough {
             .enumerate()
             .for_each(|(at, c)| by_output[position(at)] = (c / unit) as f32);
 
-        let part_rows = self.rows.div_ceil(PARTS).next_multiple_of(BLOCK);
+        let part_rows = self
+            .rows
+            .div_ceil(PARTS)
+            .max(16 * outputs)
+            .next_multiple_of(BLOCK);
         let sum_part = |(part, z): (usize, &[f32])| {
             let mut sums = Aligned::zeros(padded * stride);
             let (mut scores, mut exact) = (vec![[0.0; BLOCK]; padded], vec![0.0; outputs]);
@@ -79,7 +88,7 @@ impl Rough {
                         .iter_mut()
                         .zip(&scores)
                         .for_each(|(to, from)| *to = from[k].into());
-                    visit(row, &mut exact);
+                    visit(&[row], &mut exact);
                     scores
                         .iter_mut()
                         .zip(&exact)

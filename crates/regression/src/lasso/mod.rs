@@ -12,9 +12,11 @@ use wideberth_estimator::{Fold, Trial, parameter};
 
 use crate::alpha::{Alpha, cross_validate, geometric};
 
-use crate::design::Design;
+use crate::design::{Design, Target};
 use crate::{Context, Fit, LinearModel, MatrixView, Numeric, Result, Validation};
 use solver::Solver;
+
+const USUAL_EPS: f64 = 1e-3;
 
 /// The elastic net.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,7 +27,7 @@ pub struct ElasticNet {
     tol: f64,
     max_iter: usize,
     n_alphas: usize,
-    eps: f64,
+    eps: Option<f64>,
     folds: usize,
     seed: u64,
 }
@@ -71,7 +73,7 @@ impl ElasticNet {
             tol: 1e-6,
             max_iter: 100_000,
             n_alphas: 100,
-            eps: 1e-3,
+            eps: None,
             folds: 5,
             seed: 0,
         }
@@ -112,7 +114,8 @@ impl ElasticNet {
         max_iter: usize,
         /// Sets the number of values of α in the path. Default: 100.
         n_alphas: usize,
-        /// Sets the ratio of the path's last α to its first. Default: 0.001.
+        /// Sets the ratio of the path's last α to its first. Default: 0.001, or less if an L2
+        /// penalty would still shrink the slopes by over a hundredth there.
         eps: f64,
         /// Sets the number of folds. Default: 5.
         folds: usize,
@@ -126,20 +129,20 @@ impl ElasticNet {
         let alphas = self
             .validate()?
             .filter(|_| matches!(self.alpha, Alpha::Chosen(_)));
-        self.path_at(alphas.as_deref(), data, context)
+        Ok(self.path_at(alphas.as_deref(), data, context)?.0)
     }
 
     fn validate(&self) -> Result<Option<Vec<f64>>> {
         check_l1_ratio(self.l1_ratio)?;
         parameter::non_negative("tol", self.tol)?;
-        parameter::positive("max_iter", self.max_iter as f64)?;
+        parameter::count("max_iter", self.max_iter)?;
         parameter::require(
             "n_alphas",
             self.n_alphas,
             (1..=100_000).contains(&self.n_alphas),
             "from 1 to 100,000",
         )?;
-        parameter::fraction("eps", self.eps)?;
+        parameter::fraction("eps", self.eps.unwrap_or(USUAL_EPS))?;
         parameter::require("folds", self.folds, self.folds >= 2, "at least 2")?;
         self.alpha.descending()
     }
@@ -149,8 +152,11 @@ impl ElasticNet {
         alphas: Option<&[f64]>,
         data: &Numeric<'_, '_>,
         context: &Context,
-    ) -> Result<Vec<LinearModel>> {
+    ) -> Result<(Vec<LinearModel>, Target)> {
         let design = Design::new(data, self.fit_intercept, context)?;
+        if alphas.is_none() {
+            design.check_not_tiny()?;
+        }
         let y = design.target(data)?;
         let mut solver = Solver::new(
             &design,
@@ -159,18 +165,27 @@ impl ElasticNet {
             self.tol,
         )?;
         let grid = || {
-            geometric(
-                solver.largest_alpha() / self.l1_ratio.max(1e-3),
-                self.eps,
-                self.n_alphas,
-            )
+            let first = solver.largest_alpha() / self.l1_ratio.max(1e-3);
+            // The first α grows with the target, but the L2 penalty's effect does not.
+            let harmless = || 0.01 * design.typical_variance() / (1.0 - self.l1_ratio) / first;
+            let usual = || {
+                if self.l1_ratio < 1.0 {
+                    harmless().clamp(1e-300, USUAL_EPS)
+                } else {
+                    USUAL_EPS
+                }
+            };
+            geometric(first, self.eps.unwrap_or_else(usual), self.n_alphas)
         };
         let alphas = alphas.map_or_else(grid, <[f64]>::to_vec);
         let fit = |(done, &alpha): (usize, &f64)| {
             context.report("path", done as f64 / alphas.len() as f64);
             solver.fit(self, alpha, context)
         };
-        alphas.iter().enumerate().map(fit).collect()
+        Ok((
+            alphas.iter().enumerate().map(fit).collect::<Result<_>>()?,
+            y,
+        ))
     }
 }
 
@@ -187,16 +202,17 @@ impl<'a> Fit<MatrixView<'a>, f64> for ElasticNet {
     type Model = LinearModel;
 
     fn fit_with(&self, data: &Numeric<'_, 'a>, context: &Context) -> Result<LinearModel> {
-        let mut path = self.path_at(self.validate()?.as_deref(), data, context)?;
-        let mut validation = Vec::new();
+        let (mut path, y) = self.path_at(self.validate()?.as_deref(), data, context)?;
+        let mut curve = Vec::new();
         if let Alpha::Chosen(_) = self.alpha {
             let alphas: Vec<f64> = path.iter().map(LinearModel::alpha).collect();
             let path = |train: &Numeric<'_, '_>, context: &Context| {
-                self.path_at(Some(&alphas), train, context)
+                Ok(self.path_at(Some(&alphas), train, context)?.0)
             };
-            validation = cross_validate(data, self.folds, self.seed, context, &path)?;
+            curve = cross_validate(data, &y, self.folds, self.seed, context, &path)?;
         }
-        let model = path.swap_remove(Validation::best(&validation));
+        let (best, validation) = Validation::choose(curve, &y);
+        let model = path.swap_remove(best);
         Ok(LinearModel {
             validation,
             ..model

@@ -2,7 +2,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use wideberth_linalg::{Cholesky, LeastSquares};
+use wideberth_linalg::{Block, Cholesky, LeastSquares};
 use wideberth_neighbors::{KdTree, tree::Node};
 use wideberth_vectors::products::add_scaled;
 use wideberth_vectors::{slices::dot, vectorized};
@@ -254,11 +254,10 @@ impl Neighborhood {
             factor.solve(&mut self.first_inverse);
             return coefficients;
         }
-        let row = |row: usize, values: &mut [f64], _: Option<&mut [f64]>| {
-            values
-                .iter_mut()
-                .zip(design)
-                .for_each(|(value, column)| *value = column[row]);
+        let row = |block: Block<'_>| {
+            for (&row, values) in block.rows.iter().zip(block.values.chunks_mut(block.stride)) {
+                (values.iter_mut().zip(design)).for_each(|(value, column)| *value = column[row]);
+            }
         };
         let ones = vec![1.0; design[0].len()];
         let Ok(solution) = LeastSquares::new(size, &ones, &row)

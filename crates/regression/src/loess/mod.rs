@@ -128,6 +128,7 @@ impl<'a> Fit<MatrixView<'a>, f64> for Loess {
         };
         let mut model = LoessModel::try_from(parts)?;
         for iteration in 0..self.robust_iterations {
+            context.check()?;
             context.report(
                 "robust iterations",
                 iteration as f64 / self.robust_iterations as f64,

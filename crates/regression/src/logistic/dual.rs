@@ -7,10 +7,11 @@
 //! penalty too, around its value in the pass before, which vanishes as it settles.
 
 use rand::seq::SliceRandom;
-use wideberth_estimator::generator;
-use wideberth_vectors::{Row, Rows, SparseRow, products::add_scaled, slices::dot, vectorized};
+use wideberth_estimator::{generator, scores::softmax_rows};
+use wideberth_vectors::{Row, Rows, SparseRow, pages::prefetch, products::add_scaled, slices::dot};
 
 use super::problem::Problem;
+use crate::design::add_outer;
 use crate::{Context, Result};
 
 const MAX_PASSES: usize = 40;
@@ -31,7 +32,8 @@ pub(super) fn head_start(
     let (design, outputs) = (problem.passes.design, problem.outputs);
     let Some(rows) = problem
         .passes
-        .sparse_rows()
+        .sparse_rows
+        .as_ref()
         .filter(|_| problem.is_penalized)
     else {
         return Ok(None);
@@ -63,15 +65,27 @@ pub(super) fn head_start(
         context.check()?;
         order.shuffle(&mut random);
         let (mut gap, mut loss) = (0.0, 0.0);
-        for &row in &order {
-            let (share, own) = (
-                design.shares[row],
-                &mut residuals[row * outputs..][..outputs],
-            );
-            problem.passes.score(rows.row(row), &c, &mut p);
-            loss += share * problem.loss(row, &mut p);
+        for (position, &row) in order.iter().enumerate() {
+            // In random order, every row is far from the cache.
+            if let Some(&later) = order.get(position + 2) {
+                prefetch(rows.row(later).indices);
+                prefetch(rows.row(later).values);
+            }
+            let (share, code) = (design.shares[row], problem.codes[row] as usize);
+            let own = &mut residuals[row * outputs..][..outputs];
+            problem.passes.score(rows, &[row], &c, &mut p);
+            match &mut p[..] {
+                [score] => *score = (1.0 + (-*score).exp()).recip(),
+                scores => softmax_rows(scores, outputs),
+            }
             let curvature = p.iter().fold(0.0, |most, p| (p * (1.0 - p)).max(most));
-            problem.subtract_truth(row, &mut p);
+            let (truth, rise) = if outputs == 1 {
+                (0, code as f64)
+            } else {
+                (code, 1.0)
+            };
+            p[truth] -= rise;
+            loss -= share * (1.0 - p[truth].abs()).max(f64::EPSILON).ln();
             let sway = share * (lengths[row] + intercept_freedom);
             let damping = (1.0 + sway * curvature * if outputs == 1 { 1.0 } else { 1.5 }).recip();
             for (((step, own), slope), total) in step.iter_mut().zip(own).zip(&p).zip(&mut total) {
@@ -86,7 +100,12 @@ pub(super) fn head_start(
                 .iter_mut()
                 .zip(&step)
                 .for_each(|(c, step)| *c += intercept_freedom * step);
-            add_outer(rows.row(row), &freedoms, &step, slopes);
+            let entries = rows.row(row).entries();
+            add_outer(
+                entries.map(|(slot, z)| (slot, z * freedoms[slot])),
+                &step,
+                slopes,
+            );
         }
 
         if !(tol * loss..USEFUL * before).contains(&gap) {
@@ -96,21 +115,4 @@ pub(super) fn head_start(
         before = gap;
     }
     Ok(Some(c))
-}
-
-/// Adds zⱼ·freedomⱼ times `step` to row j of `c`, for each entry of `z`.
-fn add_outer(z: SparseRow<'_, f64>, freedoms: &[f64], step: &[f64], c: &mut [f64]) {
-    if let [step] = step {
-        return z
-            .entries()
-            .for_each(|(slot, z)| c[slot] += z * freedoms[slot] * step);
-    }
-    let (groups, rest) = step.as_chunks::<4>();
-    vectorized!(_ => for (slot, z) in z.entries() {
-        let (scale, (whole, last)) = (z * freedoms[slot], c[slot * step.len()..][..step.len()].as_chunks_mut::<4>());
-        for (c, group) in whole.iter_mut().zip(groups) {
-            *c = [0, 1, 2, 3].map(|k| c[k] + scale * group[k]);
-        }
-        last.iter_mut().zip(rest).for_each(|(c, step)| *c += scale * step);
-    });
 }

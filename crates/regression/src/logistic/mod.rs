@@ -7,6 +7,7 @@
 
 mod dual;
 mod inference;
+mod loss;
 mod model;
 mod newton;
 mod problem;
@@ -121,7 +122,7 @@ impl Logistic {
             "0 with L-BFGS",
         )?;
         parameter::non_negative("tol", self.tol)?;
-        parameter::positive("max_iter", self.max_iter as f64)
+        parameter::count("max_iter", self.max_iter)
     }
 
     fn fit_codes(
@@ -143,10 +144,13 @@ impl Logistic {
         }
         let strength = (self.c * design.total_weight).recip().min(1e300);
         let (l1, l2) = (strength * self.l1_ratio, strength * (1.0 - self.l1_ratio));
+        design.centre_amid_rows();
         if self.solver != Solver::Newton {
-            standardize(&mut design, l2)?;
+            let squares = Passes::new(&design, false)?.squares(&design.shares);
+            standardize(&mut design, &squares, l2);
+        } else if l1 == 0.0 {
+            design.keep_sparse_units();
         }
-        let passes = Passes::new(&design)?;
         let outputs = if classes == 2 || self.multi_class == MultiClass::OneVsRest {
             1
         } else {
@@ -155,12 +159,13 @@ impl Logistic {
         let by_columns = l1 > 0.0
             && self.solver == Solver::Newton
             && !proximal::prefers_hessian(&design, outputs);
+        let passes = Passes::new(&design, by_columns || outputs > 1)?;
         let dense = (by_columns && !design.x.is_sparse())
             .then(|| Columns::new(&design, &vec![1.0; design.rows()]))
             .transpose()?;
         let columns = dense
             .as_ref()
-            .or(passes.sparse_columns())
+            .or(passes.sparse_columns.as_ref())
             .filter(|_| by_columns);
         let (l1, l2) = (&design.penalties(l1, 1), &design.penalties(l2, 2));
         let fit = |codes: &[u32], context: &Context| {
@@ -220,11 +225,7 @@ impl Logistic {
             ..
         } = *problem;
         let (design, start) = (passes.design, problem.start());
-        let loss = |row: usize, scores: &mut [f64]| {
-            let loss = problem.loss(row, scores);
-            problem.subtract_truth(row, scores);
-            loss
-        };
+        let loss = |rows: &[usize], scores: &mut [f64]| problem.loss(rows, scores, &mut []);
         let sum = Penalized {
             passes,
             loss: &loss,
@@ -235,7 +236,7 @@ impl Logistic {
             Solver::Newton => {
                 newton::minimize(problem, columns, start, self.tol, self.max_iter, context)?
             }
-            Solver::Descent(descent) => descent.minimize_sum(&sum, &start, context)?,
+            Solver::Descent(descent) => descent.minimize_sum_with(&sum, &start, context)?,
             Solver::Lbfgs => {
                 let all: Vec<usize> = (0..design.rows()).collect();
                 let whole = |c: &[f64], gradient: &mut [f64]| sum.evaluate_batch(&all, c, gradient);
@@ -247,7 +248,7 @@ impl Logistic {
         };
         if !problem.is_penalized && self.solver != Solver::Newton {
             // Only Newton's steps tell a slow approach from an optimum that does not exist.
-            let probe = newton::minimize(problem, None, problem.start(), 1e-6, 100, context)?;
+            let probe = newton::minimize(problem, None, problem.start(), 1e-6, 200, context)?;
             if probe.report.stop == Stop::Separation {
                 minimum.report.stop = Stop::Separation;
             }

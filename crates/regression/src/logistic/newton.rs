@@ -7,6 +7,7 @@
 use wideberth_linalg::{Cholesky, conjugate_gradients};
 use wideberth_optim::Minimum;
 use wideberth_vectors::products::{Factor, add_scaled, multiply, product, rescale};
+use wideberth_vectors::slices::dot;
 
 use super::problem::{Problem, State};
 use super::{dual, proximal};
@@ -21,6 +22,8 @@ pub(super) const ALIASED: f64 = 1e-13;
 /// Without a penalty, steps go on to at least this tolerance, at which those towards a finite optimum
 /// have become tiny.
 const DECISIVE: f64 = 1e-12;
+/// Below this gap, no outlier is waited for.
+const NOTHING: f64 = 1e-40;
 
 /// A direction, and the change of the objective that its first order promises.
 pub(super) struct Step {
@@ -63,7 +66,7 @@ pub(super) fn minimize(
         .map(|c| problem.state(c))
         .filter(|state| state.value < guess);
     let mut state = ahead.unwrap_or_else(|| problem.state(start));
-    let (mut history, mut gap) = (vec![state.value], 1.0_f64);
+    let (mut history, mut gap, mut is_separated) = (vec![state.value], 1.0_f64, false);
     let stop = loop {
         context.check()?;
         // Solving more exactly near the optimum keeps the convergence faster than linear.
@@ -86,8 +89,17 @@ pub(super) fn minimize(
         state = next.unwrap_or(state);
         history.push(state.value);
         context.report("solving", gap.clamp(floor, 1.0).log(floor));
-        let is_done = gap < tol && step.is_complete;
-        if (is_done || is_stuck) && !problem.is_penalized && separates(problem, &step.direction) {
+        let is_small = gap < tol && step.is_complete;
+        // A row far out has so much curvature that the steps promise little until its loss has
+        // decayed. Unlike a step near the optimum, such a one leaves much of its slope.
+        let is_creeping = is_small
+            && gap > NOTHING
+            && problem.slope_along(&state, &step.direction) < 0.25 * step.slope;
+        let is_done = is_small && !is_creeping;
+        is_separated = !problem.is_penalized
+            && (is_small || is_stuck)
+            && (is_separated || (is_creeping || is_stuck) && separates(problem, &step.direction));
+        if (is_done || is_stuck) && is_separated {
             break Stop::Separation;
         } else if is_done {
             break Stop::Converged;
@@ -132,8 +144,11 @@ fn separates(problem: &Problem<'_>, direction: &[f64]) -> bool {
     let moved = problem
         .passes
         .sum_all(direction, &mut direction.to_vec(), &|_, changes| {
-            let base = if changes.len() == 1 { 0.0 } else { changes[0] };
-            f64::from(changes.iter().any(|change| (change - base).abs() > 0.3))
+            let moves = |changes: &[f64]| {
+                let base = if changes.len() == 1 { 0.0 } else { changes[0] };
+                changes.iter().any(|change| (change - base).abs() > 0.3)
+            };
+            f64::from(changes.chunks(problem.outputs).any(moves))
         });
     moved > 0.0
 }
@@ -192,6 +207,10 @@ impl<'a> Smooth<'a> {
             ..
         } = *self.problem;
         let (width, curvatures) = (l2.len(), self.problem.mean_curvatures(&state.probabilities));
+        let mut pull = state.gradient.clone();
+        self.problem.add_l2(&state.c, &mut pull);
+        rescale(&mut pull, -1.0);
+        self.problem.centre(&mut pull);
         if self.spent >= self.price {
             let mut hessian = match &self.rough {
                 Some(rough) => rough.gram(&curvatures),
@@ -202,10 +221,24 @@ impl<'a> Smooth<'a> {
                 .step_by(width + 1)
                 .zip(l2)
                 .for_each(|(entry, l2)| *entry += l2);
-            (self.factor, self.spent) = (Some(Cholesky::semidefinite(width, hessian, ALIASED)), 0);
+            let factor = self
+                .factor
+                .insert(Cholesky::semidefinite(width, hessian, ALIASED));
+            self.spent = 0;
+            // With one output, that is the Hessian itself.
+            if outputs == 1 && self.rough.is_none() {
+                let mut direction = pull.clone();
+                factor.solve(&mut direction);
+                self.spent = 1;
+                return Ok(Step {
+                    slope: -dot(&pull, &direction),
+                    direction,
+                    is_complete: true,
+                });
+            }
         }
         let precondition: Preconditioner<'_> = match &self.factor {
-            None => Box::new(diagonal_inverse(passes.squares(&curvatures), l2)),
+            None => Box::new(diagonal_inverse(passes, &curvatures, l2)),
             Some(factor) => Box::new(move |from, to| {
                 let inverse = Factor::new(width, width, factor.inverse_factor());
                 let mut half = product(inverse, Factor::new(width, outputs, from));
@@ -222,10 +255,6 @@ impl<'a> Smooth<'a> {
                 );
             }),
         };
-        let mut pull = state.gradient.clone();
-        self.problem.add_l2(&state.c, &mut pull);
-        rescale(&mut pull, -1.0);
-        self.problem.centre(&mut pull);
         let mut multiply = |direction: &[f64], product: &mut [f64]| {
             self.problem.multiply(
                 self.rough.as_ref(),

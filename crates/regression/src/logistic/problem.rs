@@ -1,8 +1,8 @@
 //! The mean loss of one binary or multinomial fit, with its first and second derivatives.
 
-use wideberth_estimator::scores::first_maximum;
 use wideberth_vectors::products::{gram, rescale};
 
+use super::loss::cross_entropy;
 use crate::design::{Passes, Rough};
 
 pub(super) struct Problem<'a> {
@@ -24,19 +24,6 @@ pub(super) struct State {
     pub gradient: Vec<f64>,
     /// Each row's probability for each output.
     pub probabilities: Vec<f64>,
-}
-
-/// Replaces scores by probabilities, and returns the largest score and the rest of ln Σ exp(score).
-fn softmax(scores: &mut [f64]) -> (f64, f64) {
-    let best = first_maximum(scores);
-    let largest = std::mem::replace(&mut scores[best], f64::NEG_INFINITY);
-    scores
-        .iter_mut()
-        .for_each(|score| *score = (*score - largest).exp());
-    let others: f64 = scores.iter().sum();
-    scores[best] = 1.0;
-    scores.iter_mut().for_each(|score| *score /= 1.0 + others);
-    (largest, others.ln_1p())
 }
 
 impl Problem<'_> {
@@ -73,30 +60,27 @@ impl Problem<'_> {
         }
     }
 
-    /// Returns a row's loss, and replaces its scores by probabilities.
-    #[inline]
-    pub fn loss(&self, row: usize, scores: &mut [f64]) -> f64 {
-        let code = self.codes[row] as usize;
-        if let [score] = scores {
-            let (margin, odds) = (
-                if code == 1 { *score } else { -*score },
-                (-score.abs()).exp(),
-            );
-            *score = if *score > 0.0 { 1.0 } else { odds } / (1.0 + odds);
-            return odds.ln_1p() + (-margin).max(0.0);
+    /// Returns the rows' part of the loss, and replaces their scores by its derivatives. Their
+    /// probabilities go to `kept`, unless that is empty.
+    pub fn loss(&self, rows: &[usize], scores: &mut [f64], kept: &mut [f64]) -> f64 {
+        let shares = &self.passes.design.shares;
+        let truths = rows
+            .iter()
+            .map(|&row| (self.codes[row] as usize, shares[row]));
+        let loss = cross_entropy(scores, truths.clone());
+        kept.copy_from_slice(&scores[..kept.len()]);
+        if self.outputs == 1 {
+            for (p, (code, share)) in scores.iter_mut().zip(truths) {
+                *p = share * (*p - code as f64);
+            }
+            return loss;
         }
-        let own = scores[code];
-        let (largest, rest) = softmax(scores);
-        (largest - own) + rest
-    }
-
-    /// Turns a row's probabilities into the derivatives of its loss.
-    #[inline]
-    pub fn subtract_truth(&self, row: usize, probabilities: &mut [f64]) {
-        match probabilities {
-            [second] => *second -= f64::from(self.codes[row]),
-            _ => probabilities[self.codes[row] as usize] -= 1.0,
+        for (p, (code, share)) in scores.chunks_exact_mut(self.outputs).zip(truths) {
+            let own = share * (p[code] - 1.0);
+            p.iter_mut().for_each(|p| *p *= share);
+            p[code] = own;
         }
+        loss
     }
 
     pub fn penalty(&self, c: &[f64]) -> f64 {
@@ -115,24 +99,33 @@ impl Problem<'_> {
         let shares = &self.passes.design.shares;
         let (mut gradient, mut probabilities) =
             (vec![0.0; c.len()], vec![0.0; shares.len() * self.outputs]);
-        let loss = self.passes.over_all(
-            &c,
-            &mut probabilities,
-            &mut gradient,
-            &|row, scores, kept| {
-                let loss = self.loss(row, scores);
-                kept.copy_from_slice(scores);
-                self.subtract_truth(row, scores);
-                scores.iter_mut().for_each(|slope| *slope *= shares[row]);
-                shares[row] * loss
-            },
-        );
+        let visit =
+            |rows: &[usize], scores: &mut [f64], kept: &mut [f64]| self.loss(rows, scores, kept);
+        let loss = self
+            .passes
+            .over_all(&c, &mut probabilities, &mut gradient, &visit);
         State {
             value: loss + self.penalty(&c),
             c,
             gradient,
             probabilities,
         }
+    }
+
+    /// The objective's derivative along `direction`, over the coefficients at which it has one.
+    pub fn slope_along(&self, state: &State, direction: &[f64]) -> f64 {
+        let terms = state
+            .c
+            .iter()
+            .zip(&state.gradient)
+            .zip(direction)
+            .enumerate();
+        let moving = terms.filter(|&(_, ((&c, _), &step))| c != 0.0 && step != 0.0);
+        let term = |(at, ((&c, slope), step)): (usize, ((&f64, &f64), &f64))| {
+            let j = at / self.outputs;
+            step * (slope + self.l2[j] * c + self.l1[j].copysign(c))
+        };
+        moving.map(term).sum()
     }
 
     /// Adds the gradient of the L2 penalty at `c` to `sums`.
@@ -153,16 +146,14 @@ impl Problem<'_> {
         direction: &[f64],
         product: &mut [f64],
     ) {
-        let visit = |row: usize, changes: &mut [f64]| {
-            let (p, share) = (
-                &probabilities[row * self.outputs..],
-                self.passes.design.shares[row],
-            );
-            let mean: f64 = changes.iter().zip(p).map(|(change, p)| change * p).sum();
-            changes
-                .iter_mut()
-                .zip(p)
-                .for_each(|(change, p)| *change = share * p * (*change - mean));
+        let shares = &self.passes.design.shares;
+        let visit = |rows: &[usize], changes: &mut [f64]| {
+            for (&row, changes) in rows.iter().zip(changes.chunks_exact_mut(self.outputs)) {
+                let (p, share) = (&probabilities[row * self.outputs..], shares[row]);
+                let mean: f64 = changes.iter().zip(p).map(|(change, p)| change * p).sum();
+                (changes.iter_mut().zip(p))
+                    .for_each(|(change, p)| *change = share * p * (*change - mean));
+            }
         };
         match rough {
             Some(rough) => rough.pass(direction, product, &visit),
@@ -210,10 +201,9 @@ impl Problem<'_> {
 
     /// Each row's weight times p(1 − p), averaged over the outputs.
     pub fn mean_curvatures(&self, probabilities: &[f64]) -> Vec<f64> {
-        let rows = probabilities
-            .chunks(self.outputs)
-            .zip(&self.passes.design.shares);
-        rows.map(|(p, share)| share * p.iter().map(|p| p * (1.0 - p)).sum::<f64>() / p.len() as f64)
+        let (shares, each) = (&self.passes.design.shares, (self.outputs as f64).recip());
+        let rows = probabilities.chunks_exact(self.outputs).zip(shares);
+        rows.map(|(p, share)| share * each * p.iter().map(|p| p * (1.0 - p)).sum::<f64>())
             .collect()
     }
 }

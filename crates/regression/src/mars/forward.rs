@@ -59,7 +59,9 @@ impl<'a> Forward<'a> {
         Ok(Self {
             settings,
             design,
-            counts: design.counts(settings.weighting),
+            counts: design
+                .counts(settings.weighting)
+                .map_or_else(|| vec![1.0; design.rows()], <[_]>::to_vec),
             sorted: raw.par_iter().enumerate().map(sort).collect(),
             raw,
             residuals: target.clone(),

@@ -102,13 +102,13 @@ impl<'a> Fit<MatrixView<'a>, f64> for Mars {
     type Model = MarsModel;
 
     fn fit_with(&self, data: &Numeric<'_, 'a>, context: &Context) -> Result<MarsModel> {
-        parameter::positive("degree", self.degree as f64)?;
+        parameter::count("degree", self.degree)?;
         for (name, count) in [
             ("max_terms", self.max_terms),
             ("min_span", self.min_span),
             ("end_span", self.end_span),
         ] {
-            parameter::positive(name, count.unwrap_or(1) as f64)?;
+            parameter::count(name, count.unwrap_or(1))?;
         }
         parameter::non_negative("penalty", self.penalty.unwrap_or(0.0))?;
         parameter::require(
@@ -119,10 +119,7 @@ impl<'a> Fit<MatrixView<'a>, f64> for Mars {
         )?;
         let design = Design::with_slots(data, true, Slots::in_use, context)?;
         let y = design.target(data)?;
-        let (variance, observations) = (
-            design.variance(&y),
-            design.counts(self.weighting).iter().sum(),
-        );
+        let (variance, observations) = (design.variance(&y), design.observations(self.weighting));
         // An exact fit leaves only rounding, which must not decide.
         let gcv = |mse: f64, terms| self.gcv(mse.max(1e-20 * variance), terms, observations);
         let search = |prefers_lines: bool| -> Result<Pruned> {
@@ -167,10 +164,14 @@ impl<'a> Fit<MatrixView<'a>, f64> for Mars {
                 column: design.slots.column(hinge.column),
                 ..*hinge
             };
-            MarsTerm {
-                coefficient: coefficient * scale / y.scale,
-                hinges: hinges.iter().map(in_data).collect(),
+            let unscaled = coefficient * scale / y.scale;
+            if !unscaled.is_normal() && *coefficient != 0.0 {
+                return Err(crate::overflow());
             }
+            Ok(MarsTerm {
+                coefficient: unscaled,
+                hinges: hinges.iter().map(in_data).collect(),
+            })
         };
         MarsModel::new(model::Parts {
             features: design.slots.width,
@@ -181,7 +182,7 @@ impl<'a> Fit<MatrixView<'a>, f64> for Mars {
                 .zip(&best.coefficients)
                 .skip(1)
                 .map(in_units)
-                .collect(),
+                .collect::<Result<_>>()?,
             r2: explained(best.mse, variance),
             gcv: y.unscale_squares(best.gcv),
             gcv_r2: explained(best.gcv, gcv(variance, 1)),

@@ -44,14 +44,15 @@ impl Hinge {
     /// The knot is printed in full, because rounding a time stamp would move it far.
     fn text(&self, name: &str) -> String {
         let knot = self.knot;
+        let exact = |value: f64| format!("{value:?}").trim_end_matches(".0").to_owned();
         let above = format!(
             "{name} {} {}",
             if knot < 0.0 { '+' } else { '-' },
-            knot.abs()
+            exact(knot.abs())
         );
         match self.side {
             Side::Above => format!("max(0, {above})"),
-            Side::Below => format!("max(0, {knot} - {name})"),
+            Side::Below => format!("max(0, {} - {name})", exact(knot)),
             Side::Both if knot == 0.0 => name.into(),
             Side::Both => format!("({above})"),
         }

@@ -9,8 +9,8 @@
 use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
-use wideberth_estimator::{Slots, columns::Summary, rescaled::rescale_row};
-use wideberth_linalg::Wide;
+use wideberth_estimator::{Slots, columns::Summary, rescaled::rescale_rows};
+use wideberth_linalg::{Block, Wide};
 use wideberth_vectors::vectorized;
 
 use crate::design::{Design, check_direct};
@@ -75,9 +75,48 @@ impl Basis {
         polynomial_terms(self.columns.len(), self.degree)
     }
 
-    /// Writes each function's value at a row of `x`, which has a column for each slot, and, if asked, what it lost to rounding. Above degree 1
-    /// it needs the [`terms`](Self::terms).
-    pub fn write(
+    /// Writes each function's value at some rows of `x`, which has a column for each slot, and, if
+    /// asked, what it lost to rounding. Above degree 1 it needs the [`terms`](Self::terms).
+    pub fn write(&self, terms: &[Term], x: &MatrixView<'_>, block: Block<'_>) {
+        let Block {
+            rows,
+            values,
+            mut lost,
+            stride,
+        } = block;
+        if self.degree > 1 {
+            for (at, &row) in (0..).step_by(stride).zip(rows) {
+                let lost = lost.as_deref_mut().map(|lost| &mut lost[at..]);
+                self.write_products(terms, x, row, &mut values[at..], lost);
+            }
+            return;
+        }
+        let constants = values.iter_mut().step_by(stride).take(rows.len());
+        constants.for_each(|constant| *constant = f64::from(self.intercept));
+        let Some(lost) = lost else {
+            return rescale_rows(x, rows, &self.shift, &self.scale, &mut values[1..], stride);
+        };
+        let (mut shift, mut scale) = (vec![0.0; stride], vec![1.0; stride]);
+        rescale_rows(x, rows, &shift, &scale, &mut values[1..], stride);
+        shift[1..=self.shift.len()].copy_from_slice(&self.shift);
+        scale[1..=self.scale.len()].copy_from_slice(&self.scale);
+        let lines = values
+            .chunks_exact_mut(stride)
+            .zip(lost.chunks_exact_mut(stride));
+        vectorized!(_ => for (values, lost) in lines.take(rows.len()) {
+            let runs = values.as_chunks_mut::<8>().0.iter_mut().zip(lost.as_chunks_mut::<8>().0);
+            for ((values, lost), (shift, scale)) in runs.zip(shift.as_chunks::<8>().0.iter().zip(scale.as_chunks::<8>().0)) {
+                let (mut high, mut low) = (*values, [0.0; 8]);
+                for k in 0..8 {
+                    let centred = Wide::sum(high[k], -shift[k]);
+                    (high[k], low[k]) = (centred.high * scale[k], centred.low * scale[k]);
+                }
+                (*values, *lost) = (high, low);
+            }
+        });
+    }
+
+    fn write_products(
         &self,
         terms: &[Term],
         x: &MatrixView<'_>,
@@ -87,17 +126,6 @@ impl Basis {
     ) {
         z[0] = f64::from(self.intercept);
         let values = &mut z[1..=self.columns.len()];
-        if self.degree == 1 {
-            let Some(lost) = lost else {
-                return rescale_row(x, row, &self.shift, &self.scale, values);
-            };
-            gather(x, row, values);
-            let values = values.iter_mut().zip(&self.shift).zip(&self.scale);
-            return vectorized!(_ => for (((value, shift), scale), lost) in values.zip(&mut lost[1..]) {
-                let centred = Wide::sum(*value, -shift);
-                (*value, *lost) = (centred.high * scale, centred.low * scale);
-            });
-        }
         gather(x, row, values);
         // For each slot: x·scale, and then T₀(u) to T_degree(u).
         let stride = self.degree + 2;

@@ -3,13 +3,18 @@
 
 use serde::{Deserialize, Serialize};
 use statrs::distribution::{ContinuousCDF, StudentsT};
-use wideberth_estimator::parameter;
-use wideberth_linalg::{LeastSquares, Solution, Wide};
-use wideberth_vectors::{products::rescale, slices::dot};
+use wideberth_estimator::{parameter, scores};
+use wideberth_linalg::{Block, LeastSquares, Solution, Wide};
+use wideberth_vectors::products::{padded, rescale};
+use wideberth_vectors::simd::Aligned;
+use wideberth_vectors::slices::{dot, dot_each};
 
 use super::basis::{Basis, Term};
 use crate::design::{Design, Target};
-use crate::{Context, MatrixView, Result, all_finite, overflow, rows};
+use crate::{Context, MatrixView, Result, Samples, all_finite, overflow};
+
+/// The most values of the basis that are held at once, unless one row has more.
+const BLOCK_VALUES: usize = 1 << 11;
 
 /// A prediction with the ends of an interval around it.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -97,12 +102,28 @@ impl Basis {
     ) -> Result<Solution> {
         let terms = self.terms();
         let size = terms.len();
-        let row = |row: usize, z: &mut [f64], mut lost: Option<&mut [f64]>| {
-            z[size] = y.values[row];
-            if let Some(lost) = &mut lost {
-                lost[size] = Wide::sum(y.raw[row], -y.shift).low * y.scale;
+        let row = |Block {
+                       rows,
+                       values,
+                       mut lost,
+                       stride,
+                   }: Block<'_>| {
+            self.write(
+                &terms,
+                &design.x,
+                Block {
+                    rows,
+                    values,
+                    lost: lost.as_deref_mut(),
+                    stride,
+                },
+            );
+            for (at, &row) in (size..).step_by(stride).zip(rows) {
+                values[at] = y.values[row];
+                if let Some(lost) = &mut lost {
+                    lost[at] = Wide::sum(y.raw[row], -y.shift).low * y.scale;
+                }
             }
-            self.write(&terms, &design.x, row, z, lost);
         };
         LeastSquares::new(size, &design.shares, &row)
             .penalties(penalties)
@@ -112,10 +133,29 @@ impl Basis {
     }
 }
 
+/// What is kept of a least-squares [`Solution`].
+pub(crate) struct Estimates {
+    pub coefficients: Vec<Wide>,
+    pub aliased: Vec<usize>,
+    pub objective: f64,
+    pub inverse_root: Vec<f64>,
+}
+
+impl From<Solution> for Estimates {
+    fn from(solution: Solution) -> Self {
+        Self {
+            aliased: solution.aliased().to_vec(),
+            inverse_root: solution.inverse_root(),
+            objective: solution.objective,
+            coefficients: solution.coefficients,
+        }
+    }
+}
+
 impl Gaussian {
     /// The function that `solution` describes. `error` is the noise's standard deviation divided by
     /// the root of the total weight.
-    pub fn new(basis: Basis, solution: &Solution, y: &Target, error: f64) -> Result<Self> {
+    pub fn new(basis: Basis, solution: Estimates, y: &Target, error: f64) -> Result<Self> {
         let expansions = basis.expansions(&basis.terms());
         let unit = Wide::from(y.scale.recip());
         let mut mean: Vec<Wide> = solution.coefficients.iter().map(|&c| c * unit).collect();
@@ -126,8 +166,12 @@ impl Gaussian {
                 .iter()
                 .for_each(|&(plain, factor)| coefficients[plain] += c * factor);
         }
-        let mut root = solution.inverse_root();
-        rescale(&mut root, error);
+        let mut root = solution.inverse_root;
+        if error == 0.0 {
+            root = vec![0.0; root.len()];
+        } else {
+            rescale(&mut root, error);
+        }
 
         // Units in which no square overflows or vanishes.
         let mut units = vec![f64::MIN_POSITIVE; mean.len()];
@@ -135,7 +179,7 @@ impl Gaussian {
             units[plain] = units[plain].max(factor.high.abs() * error);
         }
         let mut squares = vec![0.0; mean.len()];
-        for row in root.chunks(mean.len()) {
+        for row in root.chunks(mean.len()).filter(|_| error != 0.0) {
             for ((sum, value), unit) in squares
                 .iter_mut()
                 .zip(in_powers(&expansions, row))
@@ -186,39 +230,61 @@ impl Gaussian {
     }
 
     pub fn predict(&self, x: &MatrixView<'_>) -> Result<Vec<f64>> {
-        self.answers(x, 1, |z, answer| answer[0] = dot(z, &self.mean))
+        let mut mean = self.mean.clone();
+        mean.resize(padded::<f64>(mean.len()), 0.0);
+        self.answers(x, 1, |block, stride, answers| {
+            dot_each(block, stride, &mean, answers)
+        })
     }
 
     /// For each row, the prediction and its standard error, with that of `noise` added in.
     pub fn with_errors(&self, x: &MatrixView<'_>, noise: f64) -> Result<Vec<f64>> {
-        self.answers(x, 2, |z, answer| {
-            let parts = self.root.chunks(z.len()).map(|row| dot(row, z));
-            answer.copy_from_slice(&[dot(z, &self.mean), parts.fold(noise, f64::hypot)]);
+        self.answers(x, 2, |block, stride, answers| {
+            for (z, answer) in block.chunks(stride).zip(answers.chunks_mut(2)) {
+                let z = &z[..self.mean.len()];
+                let parts = self.root.chunks(z.len()).map(|row| dot(row, z));
+                answer.copy_from_slice(&[dot(z, &self.mean), parts.fold(noise, f64::hypot)]);
+            }
         })
     }
 
+    /// Collects the `outputs` numbers for each row that `answer(block, stride, numbers)` writes.
     fn answers(
         &self,
         x: &MatrixView<'_>,
         outputs: usize,
-        answer: impl Fn(&[f64], &mut [f64]) + Sync,
+        answer: impl Fn(&[f64], usize, &mut [f64]) + Sync,
     ) -> Result<Vec<f64>> {
         let terms: Vec<Term> = if self.basis.degree > 1 {
             self.basis.terms()
         } else {
             Vec::new()
         };
-        let (size, x) = (self.mean.len(), &self.basis.columns.view(x)?);
-        rows::answers(
-            x,
-            outputs,
-            size.pow(outputs as u32),
-            |z: &mut Vec<f64>, row, numbers| {
-                z.resize(size, 0.0);
-                self.basis.write(&terms, x, row, z, None);
-                answer(z, numbers);
-            },
-        )
+        let (stride, x) = (
+            padded::<f64>(self.mean.len()),
+            &self.basis.columns.spreading_view(x)?,
+        );
+        let work =
+            (self.mean.len().pow(outputs as u32) * x.len()).div_ceil(x.stored_values().max(1));
+        let answers = scores::of_rows(x, outputs, work, &|first, numbers| {
+            let all = Vec::from_iter((first..).take(numbers.len() / outputs));
+            let size = (BLOCK_VALUES / stride).clamp(1, all.len());
+            let mut values = Aligned::zeros(size * stride);
+            for (rows, numbers) in all.chunks(size).zip(numbers.chunks_mut(size * outputs)) {
+                self.basis.write(
+                    &terms,
+                    x,
+                    Block {
+                        rows,
+                        values: &mut values,
+                        lost: None,
+                        stride,
+                    },
+                );
+                answer(&values, stride, numbers);
+            }
+        })?;
+        Ok(answers.as_flat().into_owned())
     }
 }
 

@@ -4,12 +4,14 @@
 
 mod basis;
 mod gaussian;
+mod interpolation;
 mod summary;
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{IntoSamples, Slots, parameter};
 
 pub(crate) use basis::{Basis, polynomial_terms};
+use gaussian::Estimates;
 pub(crate) use gaussian::Gaussian;
 pub use gaussian::Interval;
 pub(crate) use summary::f_test;
@@ -71,6 +73,34 @@ impl<'a> Fit<MatrixView<'a>, f64> for Ols {
     }
 }
 
+fn shortest_solution(
+    basis: &Basis,
+    design: &Design<'_>,
+    y: &Target,
+    context: &Context,
+) -> Result<Estimates> {
+    // Converting to the caller's units cancels digits, the more so with powers and offsets. On small
+    // data, refining to the very end costs nothing.
+    let offset = basis
+        .shift
+        .iter()
+        .zip(&basis.scale)
+        .map(|(shift, scale)| (shift * scale).abs());
+    let tolerance = if basis.degree > 1 || design.stored() < 1 << 16 {
+        1e-30
+    } else {
+        1e-20 / offset.fold(1.0, f64::max)
+    };
+    let mut solution = basis.solve(design, y, &[], tolerance, context)?;
+    let mut units = vec![1.0; basis.len()];
+    units[0] = f64::from(!basis.intercept);
+    if basis.degree == 1 {
+        units[1..].copy_from_slice(&basis.scale);
+    }
+    solution.shorten(&units, context)?;
+    Ok(solution.into())
+}
+
 /// A fitted [`Ols`].
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "Parts")]
@@ -123,29 +153,13 @@ impl OlsModel {
         context: &Context,
     ) -> Result<Self> {
         let basis = Basis::new(design, degree, "least squares")?;
-        // Converting to the caller's units cancels digits, the more so with powers and offsets. On small
-        // data, refining to the very end costs nothing.
-        let offset = basis
-            .shift
-            .iter()
-            .zip(&basis.scale)
-            .map(|(shift, scale)| (shift * scale).abs());
-        let tolerance = if basis.degree > 1 || design.stored() < 1 << 16 {
-            1e-30
-        } else {
-            1e-20 / offset.fold(1.0, f64::max)
+        let solution = match interpolation::solve(&basis, design, y, context)? {
+            Some(solution) => solution,
+            None => shortest_solution(&basis, design, y, context)?,
         };
-        let mut solution = basis.solve(design, y, &[], tolerance, context)?;
-        let mut units = vec![1.0; basis.len()];
-        units[0] = f64::from(!basis.intercept);
-        if basis.degree == 1 {
-            units[1..].copy_from_slice(&basis.scale);
-        }
-        solution.shorten(&units, context)?;
-
         let weighting = design.resolve(weighting);
-        let observations: f64 = design.counts(weighting).iter().sum();
-        let freedom = observations - (basis.len() - solution.aliased().len()) as f64;
+        let observations = design.observations(weighting);
+        let freedom = observations - (basis.len() - solution.aliased.len()) as f64;
         let rmse = solution.objective.sqrt() / y.scale;
         let error = if freedom > 0.0 {
             rmse / freedom.sqrt()
@@ -154,18 +168,18 @@ impl OlsModel {
         };
         let log_precision = match weighting {
             Weighting::Precisions => {
-                design.weights.iter().map(|w| w.ln()).sum::<f64>() / observations
+                design.weights.iter().flatten().map(|w| w.ln()).sum::<f64>() / observations
             }
             _ => 0.0,
         };
         Ok(Self(Parts {
             aliased: solution
-                .aliased()
+                .aliased
                 .iter()
                 .copied()
                 .filter(|&term| term > 0)
                 .collect(),
-            function: Gaussian::new(basis, &solution, y, error)?,
+            function: Gaussian::new(basis, solution, y, error)?,
             weighting,
             observations,
             total_weight: design.total_weight,

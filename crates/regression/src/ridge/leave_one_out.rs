@@ -1,12 +1,10 @@
 //! Exact leave-one-out errors: without observation i, its residual is eᵢ / (1 − hᵢ), where hᵢ is its
 //! leverage. One eigendecomposition gives both for every α.
 
-use wideberth_linalg::SymmetricEigen;
-use wideberth_vectors::products::{Factor, add_scaled, gram, product, rescale};
-use wideberth_vectors::slices::dot;
+use wideberth_vectors::products::{Factor, product, rescale};
 
-use super::spectrum::{REACH, Spectrum};
-use crate::design::{Columns, Design, Target};
+use super::spectrum::{REACH, RowSpectrum, Spectrum};
+use crate::design::{Design, Target};
 use crate::ols::Basis;
 use crate::{Context, Result, Weighting};
 
@@ -34,9 +32,7 @@ pub(super) fn by_columns(
         let directions = Factor::new(rank, width, &spectrum.directions);
         let coordinates = |rows: std::ops::Range<usize>| {
             let mut z = vec![0.0; rows.len() * width];
-            rows.clone()
-                .zip(z.chunks_mut(width))
-                .for_each(|(row, z)| design.write(row, z));
+            design.write_rows(&Vec::from_iter(rows.clone()), &mut z, width);
             product(Factor::new(rows.len(), width, &z), directions.t())
         };
         errors.extend(held_out(
@@ -52,51 +48,24 @@ pub(super) fn by_columns(
     Ok(errors)
 }
 
-/// The same from the rows' side, by the eigenvectors of W^½ZZᵀW^½ in the caller's units.
+/// The same from the rows' side.
 pub(super) fn by_rows(
     design: &Design<'_>,
     y: &Target,
     strengths: &[f64],
     context: &Context,
 ) -> Result<Vec<f64>> {
-    let rows = design.rows();
-    let columns = Columns::new(design, &design.roots())?;
-    let ones: Vec<f64> = design
-        .shares
-        .iter()
-        .map(|share| f64::from(design.intercept) * share.sqrt())
-        .collect();
-    let kernel = gram(design.slots.len(), rows, &|slot, column: &mut [f64]| {
-        column.fill(0.0);
-        columns.add_to(column, design.scale[slot].recip(), 1 + slot);
-        add_scaled(column, -dot(column, &ones), &ones);
-    });
-    context.check()?;
-    // The intercept is one more direction, which is never shrunk.
-    let SymmetricEigen { values, vectors } = SymmetricEigen::new(rows, kernel)?;
-    let vectors = [vectors, ones].concat();
-    let noise = values[0] * rows as f64 * f64::EPSILON;
-    let gains = strengths.iter().flat_map(|strength| {
-        let gain = move |&value: &f64| {
-            if value > noise {
-                value / (value + strength)
-            } else {
-                0.0
-            }
-        };
-        values.iter().map(gain).chain([1.0])
-    });
-    let gains: Vec<f64> = gains.collect();
-    let weighted: Vec<f64> = y
-        .values
-        .iter()
-        .zip(&design.shares)
-        .map(|(y, share)| y * share.sqrt())
-        .collect();
-    let projections: Vec<f64> = vectors
-        .chunks(rows)
-        .map(|vector| dot(vector, &weighted))
-        .collect();
+    let (rows, spectrum) = (design.rows(), RowSpectrum::new(design, y, context)?);
+    let gains = Vec::from_iter(
+        strengths
+            .iter()
+            .flat_map(|&strength| spectrum.gains(strength)),
+    );
+    let RowSpectrum {
+        vectors,
+        projections,
+        ..
+    } = spectrum;
     let coordinates = |block: std::ops::Range<usize>| {
         let of_row = |row: usize| {
             let mut coordinates: Vec<f64> = vectors[row..].iter().step_by(rows).copied().collect();
@@ -153,9 +122,9 @@ fn held_out(
                 .zip(fits.chunks(count))
                 .zip(spreads.chunks(count))
             {
-                let share = design.shares[row];
+                let (share, count) = (design.shares[row], counts.map_or(1.0, |counts| counts[row]));
                 for ((error, fit), spread) in errors.iter_mut().zip(fits).zip(spreads) {
-                    let kept = (1.0 - share / counts[row] * spread).max(f64::EPSILON);
+                    let kept = (1.0 - share / count * spread).max(f64::EPSILON);
                     *error += share * ((y.values[row] - fit) / kept).powi(2);
                 }
             }

@@ -7,9 +7,8 @@ mod leave_one_out;
 mod spectrum;
 
 use wideberth_linalg::conjugate_gradients;
-use wideberth_vectors::slices::dot;
 
-pub(crate) use spectrum::{REACH, Spectrum};
+pub(crate) use spectrum::{REACH, RowSpectrum, Spectrum};
 
 use crate::alpha::{Alpha, cross_validate, geometric};
 use crate::design::{Design, Passes, Target};
@@ -78,6 +77,7 @@ impl Ridge {
         seed: u64,
     }
 
+    /// The errors are those of the scaled target.
     fn validation(
         &self,
         data: &Numeric<'_, '_>,
@@ -85,16 +85,16 @@ impl Ridge {
         alphas: Option<Vec<f64>>,
         context: &Context,
     ) -> Result<Vec<Validation>> {
-        let (rows, total) = (design.rows(), design.total_weight);
-        let by_rows = rows <= SMALL && design.width() > (2 * rows).max(SMALL / 4);
+        design.check_not_tiny()?;
+        let (by_rows, total) = (RowSpectrum::suits(design), design.total_weight);
         let exact = by_rows || is_direct(design);
         let (ratio, count) = if exact { (1e-12, 49) } else { (1e-5, 11) };
         let alphas = alphas
             .unwrap_or_else(|| geometric(1e4 * total * design.typical_variance(), ratio, count));
         if !exact {
-            return cross_validate(data, 5, self.seed, context, &|train, context| {
+            return cross_validate(data, y, 5, self.seed, context, &|train, context| {
                 let design = Design::new(train, self.fit_intercept, context)?;
-                let (y, passes) = (design.target(train)?, Passes::new(&design)?);
+                let (y, passes) = (design.target(train)?, Passes::new(&design, false)?);
                 alphas
                     .iter()
                     .map(|&alpha| iterate(&passes, &y, alpha, 1e-4, context))
@@ -108,10 +108,7 @@ impl Ridge {
             leave_one_out::by_columns
         };
         let errors = errors(design, y, &strengths, context)?;
-        let entry = |(alpha, mse)| Validation {
-            alpha,
-            mse: y.unscale_squares(mse),
-        };
+        let entry = |(alpha, mse)| Validation { alpha, mse };
         Ok(alphas.into_iter().zip(errors).map(entry).collect())
     }
 }
@@ -121,13 +118,14 @@ impl<'a> Fit<MatrixView<'a>, f64> for Ridge {
 
     fn fit_with(&self, data: &Numeric<'_, 'a>, context: &Context) -> Result<LinearModel> {
         let alphas = self.alpha.descending()?;
-        let design = Design::new(data, self.fit_intercept, context)?;
+        let mut design = Design::new(data, self.fit_intercept, context)?;
         let y = design.target(data)?;
         let (alpha, validation) = match self.alpha {
             Alpha::Given(alpha) => (alpha, Vec::new()),
             Alpha::Chosen(_) => {
-                let validation = self.validation(data, (&design, &y), alphas, context)?;
-                (validation[Validation::best(&validation)].alpha, validation)
+                let curve = self.validation(data, (&design, &y), alphas, context)?;
+                let (best, validation) = Validation::choose(curve, &y);
+                (validation[best].alpha, validation)
             }
         };
         let model = if is_direct(&design) {
@@ -138,7 +136,8 @@ impl<'a> Fit<MatrixView<'a>, f64> for Ridge {
             let c = solution.coefficients.iter().map(|c| c.high);
             LinearModel::new(&design, &y, c, [alpha, 0.0], None)?
         } else {
-            iterate(&Passes::new(&design)?, &y, alpha, TOLERANCE, context)?
+            design.keep_sparse_units();
+            iterate(&Passes::new(&design, false)?, &y, alpha, TOLERANCE, context)?
         };
         Ok(LinearModel {
             validation,
@@ -170,27 +169,20 @@ fn iterate(
         design.penalties(alpha / design.total_weight, 2),
     );
     let mut moments = vec![0.0; design.width()];
-    let squares = passes.sum_all(&moments.clone(), &mut moments, &|row, score| {
-        score[0] = shares[row] * y.values[row];
-        score[0] * y.values[row]
+    let squares = passes.sum_all(&moments.clone(), &mut moments, &|rows, scores| {
+        let weigh = |(&row, score): (&usize, &mut f64)| {
+            *score = shares[row] * y.values[row];
+            *score * y.values[row]
+        };
+        rows.iter().zip(scores).map(weigh).sum()
     });
-    // In the caller's units the penalty is a multiple of the identity. With more columns than rows,
-    // most eigenvalues equal it, and scaling each column apart would scatter them.
-    let mut diagonal = passes.squares(shares);
-    if design.width() > design.rows() {
-        let units = design.penalties(1.0, 2);
-        let mean = dot(
-            &diagonal[1..],
-            &units[1..].iter().map(|u| u.recip()).collect::<Vec<_>>(),
-        ) / design.rows() as f64;
-        diagonal[1..]
-            .iter_mut()
-            .zip(&units[1..])
-            .for_each(|(entry, unit)| *entry = mean * unit);
-    }
-    let precondition = diagonal_inverse(diagonal, &penalties);
+    let precondition = diagonal_inverse(passes, shares, &penalties);
     let mut multiply = |c: &[f64], product: &mut [f64]| {
-        passes.multiply(c, product, &|row, score| score[0] *= shares[row]);
+        passes.multiply(c, product, &|rows, scores| {
+            rows.iter()
+                .zip(scores)
+                .for_each(|(&row, score)| *score *= shares[row]);
+        });
         product
             .iter_mut()
             .zip(c)
@@ -214,11 +206,27 @@ fn iterate(
     )
 }
 
-/// Divides each row of a matrix by `squares` plus `penalties`, where that is not 0.
+/// A preconditioner for Σ weightsᵢ·zᵢzᵢᵀ + `penalties`. It divides each row of a matrix by about
+/// that sum's diagonal, where it is not 0.
 pub(crate) fn diagonal_inverse(
-    mut squares: Vec<f64>,
+    passes: &Passes<'_>,
+    weights: &[f64],
     penalties: &[f64],
 ) -> impl Fn(&[f64], &mut [f64]) + use<> {
+    let (design, mut squares) = (passes.design, passes.squares(weights));
+    // In the caller's units the penalty is a multiple of the identity. With more columns than rows,
+    // most eigenvalues equal it, and scaling each column apart would scatter them.
+    if design.width() > design.rows() {
+        let units = &design.penalties(1.0, 2)[1..];
+        let total: f64 = squares[1..]
+            .iter()
+            .zip(units)
+            .map(|(square, unit)| square / unit)
+            .sum();
+        for (square, unit) in squares[1..].iter_mut().zip(units) {
+            *square = total / design.rows() as f64 * unit;
+        }
+    }
     for (entry, penalty) in squares.iter_mut().zip(penalties) {
         *entry = Some((*entry + penalty).recip())
             .filter(|inverse| inverse.is_finite())

@@ -5,9 +5,10 @@
 //! this stays accurate when columns differ vastly in scale. The error is about ε·max(ρ, 1/ρ).
 
 use wideberth_linalg::SymmetricEigen;
-use wideberth_vectors::products::{Factor, product};
+use wideberth_vectors::products::{Factor, add_scaled, gram, product};
+use wideberth_vectors::slices::dot;
 
-use crate::design::{Design, Target};
+use crate::design::{Columns, Design, Target};
 use crate::ols::Basis;
 use crate::{Context, Result};
 
@@ -15,7 +16,7 @@ use crate::{Context, Result};
 pub(crate) const REACH: f64 = 1e6;
 
 pub(crate) struct Spectrum {
-    /// B.
+    /// B, unless the spectrum came from the rows' side.
     pub directions: Vec<f64>,
     /// M: the penalty's share of the curvature along each direction, at α₀.
     pub shares: Vec<f64>,
@@ -79,5 +80,73 @@ impl Spectrum {
             parameters += (1.0 - share) * gain;
         }
         [mse.max(0.0), penalty, parameters]
+    }
+}
+
+/// The same from the rows' side: the eigenvectors of W^½ZZᵀW^½ in the caller's units.
+pub(crate) struct RowSpectrum {
+    /// The eigenvalues, with 0 for what is only rounding, and last ∞ for the intercept, which is one
+    /// more direction and is never shrunk.
+    pub values: Vec<f64>,
+    pub vectors: Vec<f64>,
+    /// The coordinates of W^½y.
+    pub projections: Vec<f64>,
+    squares: f64,
+}
+
+impl RowSpectrum {
+    /// Whether this side is the cheaper one.
+    pub fn suits(design: &Design<'_>) -> bool {
+        design.rows() <= super::SMALL && design.width() > (2 * design.rows()).max(super::SMALL / 4)
+    }
+
+    pub fn new(design: &Design<'_>, y: &Target, context: &Context) -> Result<Self> {
+        let (rows, roots) = (design.rows(), design.roots());
+        let columns = Columns::new(design, &roots)?;
+        let ones = Vec::from_iter(roots.iter().map(|root| f64::from(design.intercept) * root));
+        let kernel = gram(design.slots.len(), rows, &|slot, column: &mut [f64]| {
+            column.fill(0.0);
+            columns.add_to(column, design.scale[slot].recip(), 1 + slot);
+            add_scaled(column, -dot(column, &ones), &ones);
+        });
+        context.check()?;
+        let SymmetricEigen { values, vectors } = SymmetricEigen::new(rows, kernel)?;
+        let (vectors, noise) = (
+            [vectors, ones].concat(),
+            values[0] * rows as f64 * f64::EPSILON,
+        );
+        let values = values
+            .into_iter()
+            .map(|value| if value > noise { value } else { 0.0 });
+        let weighted = Vec::from_iter(y.values.iter().zip(roots).map(|(y, root)| y * root));
+        Ok(Self {
+            values: values.chain([f64::INFINITY]).collect(),
+            projections: Vec::from_iter(vectors.chunks(rows).map(|vector| dot(vector, &weighted))),
+            squares: dot(&weighted, &weighted),
+            vectors,
+        })
+    }
+
+    /// The share of each projection that the fit keeps at α = `strength` times the total weight.
+    pub fn gains(&self, strength: f64) -> impl Iterator<Item = f64> {
+        self.values
+            .iter()
+            .map(move |value| (1.0 + strength / value).recip())
+    }
+
+    /// The [`Spectrum`] at that α.
+    pub fn at(&self, strength: f64) -> Spectrum {
+        let parts = self.gains(strength).zip(&self.projections);
+        let projections = Vec::from_iter(parts.map(|(gain, projection)| gain.sqrt() * projection));
+        Spectrum {
+            directions: Vec::new(),
+            shares: Vec::from_iter(
+                self.values
+                    .iter()
+                    .map(|value| strength / (value + strength)),
+            ),
+            objective: self.squares - dot(&projections, &projections),
+            projections,
+        }
     }
 }

@@ -55,3 +55,16 @@ fn a_given_prior_has_the_conjugate_posterior() {
     };
     assert_within(&[0, 1, 2, 3].map(moment), &covariance, 0.04, 0.0);
 }
+
+#[test]
+fn empty_columns_change_nothing_though_the_rows_side_takes_over() {
+    let (x, y) = (head(&samples(6), 6), &fixture("y")[..6]);
+    let wide = changed(&x, |row| [row, &[0.0; 600]].concat());
+    let [narrow, wide] = [x, wide].map(|x| {
+        BayesianRegression::new()
+            .noise_precision(1.0)
+            .fit(&x, y)
+            .unwrap()
+    });
+    assert_close(&wide.coefficients()[..6], narrow.coefficients(), 1e-6);
+}

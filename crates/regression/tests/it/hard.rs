@@ -153,3 +153,57 @@ fn memory_follows_the_non_zeros() {
         }
     }
 }
+
+#[test]
+fn a_chosen_penalty_suits_a_target_in_any_units() {
+    let (x, y) = (samples(6), fixture("y"));
+    let expected = Ols::new().fit(&x, y).unwrap().r2();
+    let fitters = [
+        fitter(Ridge::cross_validated()),
+        fitter(Lasso::cross_validated()),
+        fitter(ElasticNet::cross_validated()),
+    ];
+    for (fit, scale) in fitters
+        .iter()
+        .flat_map(|fit| [1e-200, 1e5, 1e200].map(|scale| (fit, scale)))
+    {
+        let fits = fit(&x, &Vec::from_iter(y.iter().map(|y| y * scale))).unwrap();
+        let squares = |fits: &[f64]| {
+            y.iter()
+                .zip(fits)
+                .map(|(y, fit)| (y - fit / scale).powi(2))
+                .sum::<f64>()
+        };
+        let mean = scale * y.iter().sum::<f64>() / y.len() as f64;
+        let r2 = 1.0 - squares(&fits) / squares(&vec![mean; y.len()]);
+        assert!(r2 > expected - 0.02, "{scale}: {r2}");
+    }
+}
+
+#[test]
+fn with_more_columns_than_rows_noise_is_not_taken_for_signal() {
+    // The first column is the signal, and the last, which no model sees, the noise.
+    let (all, _) = wideberth_testkit::data::regression(50, 201, 0.0, 1);
+    let y = Vec::from_iter((0..50).map(|row| all.get(row, 0) + all.get(row, 200)));
+    let x = changed(&all, |row| row[..200].to_vec());
+    assert!(
+        BayesianRegression::new()
+            .fit(&x, &y)
+            .unwrap()
+            .noise_precision()
+            < 100.0
+    );
+    assert!(Stepwise::new().fit(&x, &y).unwrap().selected().len() < 25);
+    assert!(SgdRegressor::new().fit(&x, &y).unwrap().alpha() > 0.0);
+}
+
+#[test]
+fn columns_beyond_a_method_s_range_are_refused() {
+    let y = Vec::from_iter(
+        (0..80).map(|row| samples(2).row_to_vec(row).iter().map(|x| x.abs()).product()),
+    );
+    let scaled = |scale: f64| changed(&samples(2), |x| vec![scale * x[0], scale * x[1]]);
+    assert!(Mars::new().degree(2).fit(&scaled(1e200), &y).is_err());
+    let error = SgdRegressor::new().fit(&scaled(1e-200), &y).unwrap_err();
+    assert!(error.to_string().starts_with("column 0"), "{error}");
+}

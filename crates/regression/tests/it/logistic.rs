@@ -172,3 +172,32 @@ fn a_search_steered_in_single_precision_agrees_with_one_in_double() {
     assert_close(&numbers(&rough), &numbers(&exact), 1e-7);
     assert!(rough.report().iterations <= exact.report().iterations + 1);
 }
+
+#[test]
+fn one_far_row_does_not_end_the_fit_early() {
+    let (x, y) = (samples(2), classes("two"));
+    for logistic in [
+        Logistic::new(),
+        Logistic::new().l1_ratio(1.0),
+        Logistic::unpenalized(),
+    ] {
+        let expected = logistic.tol(1e-12).fit(&x, &y).unwrap();
+        for far in [1e6, 1.7e9, 1e12] {
+            // On the side where its class is certain, the row adds no loss.
+            let outlier = [far.copysign(expected.coefficients()[0][0]), 0.0];
+            let x = matrix(
+                2,
+                x.to_dense::<f64>().as_flat().iter().copied().chain(outlier),
+            );
+            let found = logistic
+                .fit(&x, &[&y[..], &[y.iter().max().copied().unwrap()]].concat())
+                .unwrap();
+            assert!(
+                found.report().converged(),
+                "{logistic:?} {far}: {:?}",
+                found.report()
+            );
+            assert_close(&numbers(&found), &numbers(&expected), 1e-3);
+        }
+    }
+}

@@ -217,3 +217,30 @@ fn whole_weights_can_be_read_as_precisions() {
         [156.0, 76.0]
     );
 }
+
+#[test]
+fn the_rows_side_agrees_with_the_columns_side() {
+    let (x, y) = (matrix(600, fixture("wide").to_vec()), &fixture("y")[..12]);
+    let x = changed(&x, |row| {
+        Vec::from_iter((1..).zip(&row[..150]).map(|(k, x)| 1e3 + f64::from(k) * x))
+    });
+    // A repeated row changes nothing, but makes the rows dependent.
+    let rows = Vec::from_iter((0..12).chain([0]));
+    let (again, y_again) = (
+        x.select(&rows),
+        Vec::from_iter(rows.iter().map(|&row| y[row])),
+    );
+    for ols in [Ols::new(), Ols::new().fit_intercept(false)] {
+        let (found, expected) = (ols.fit(&x, y).unwrap(), ols.fit(&again, &y_again).unwrap());
+        assert_within(
+            &all_coefficients(&found),
+            &all_coefficients(&expected),
+            1e-7,
+            1e-4,
+        );
+        assert_eq!(
+            (found.rank(), found.aliased()),
+            (expected.rank(), expected.aliased())
+        );
+    }
+}

@@ -2,16 +2,17 @@
 //!
 //! Each class k has weights wₖ and the score wₖ·x. There is no intercept.
 
+mod features;
+mod model;
 mod simplex;
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use wideberth_estimator::{
-    Accuracy, Attributes, Classify, Context, Data, Error, Fit, FitReport, IntoSamples, Label,
-    Predict, Result, Samples, Score, Scores,
-};
-use wideberth_vectors::{Dense, MatrixView, Row, Rows, Slice, with_rows};
+use wideberth_estimator::{Attributes, Context, Data, Error, Fit, Label, Result, Samples};
+
+use features::as_tokens;
+pub use features::{Columns, SampleFeatures};
+pub use model::{MatrixModel, MulticlassModel};
 
 use crate::{
     Corpus, LabelWeights, Rescaling, Ssvm,
@@ -48,57 +49,18 @@ pub struct Multiclass<F, L> {
     earlier: Option<(LabelWeights<L>, Support<u32>)>,
 }
 
-/// Describes samples `S` by attributes. It is either [`Columns`] or a function of one sample.
-pub trait SampleFeatures<S>: Clone + Send + Sync {
-    /// The features of a model that is trained on `x`.
-    fn fitted(&self, _x: &S) -> Self {
-        self.clone()
-    }
-
-    /// Fails if `x` does not suit these features.
-    fn check(&self, _x: &S) -> Result<()> {
-        Ok(())
-    }
-
-    /// Adds the attributes of the sample at `row`.
-    fn describe(&self, x: &S, row: usize, attributes: &mut Attributes);
-}
-
-impl<X, F: Fn(&X, &mut Attributes) + Clone + Send + Sync> SampleFeatures<Slice<'_, X>> for F {
-    fn describe(&self, x: &Slice<X>, row: usize, attributes: &mut Attributes) {
-        self(x.get(row), attributes);
-    }
-}
-
-/// The columns of a matrix, as attributes that are numbered from 0.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Columns {
-    columns: usize,
-}
-
-impl SampleFeatures<MatrixView<'_>> for Columns {
-    fn fitted(&self, x: &MatrixView) -> Self {
-        Self {
-            columns: x.columns(),
-        }
-    }
-
-    fn check(&self, x: &MatrixView) -> Result<()> {
-        Ok(x.check_width(self.columns)?)
-    }
-
-    fn describe(&self, x: &MatrixView, row: usize, attributes: &mut Attributes) {
-        with_rows!(x, x => for (column, value) in x.row(row).entries() {
-            if value != 0.0 {
-                attributes.number(column as u32, value);
-            }
-        });
-    }
-}
-
 impl<L> Default for MulticlassSvm<Columns, L> {
     fn default() -> Self {
         Self::with(Columns::default())
+    }
+}
+
+impl<L> MulticlassSvm<Columns, L> {
+    /// Gives each row one more attribute, `bias`, of this weight. It acts as an intercept that is
+    /// penalised, the less so the larger the weight. Default: 0, for none.
+    pub fn bias(mut self, bias: f64) -> Self {
+        self.task.features.bias = bias;
+        self
     }
 }
 
@@ -136,17 +98,6 @@ impl<F, L> MulticlassSvm<F, L> {
     }
 }
 
-/// Each sample as a sequence of one token.
-fn as_tokens<S: Sync>(
-    features: &impl SampleFeatures<S>,
-    x: &S,
-) -> impl Fn(usize, &mut Attributes) + Sync {
-    move |row, attributes| {
-        features.describe(x, row, attributes);
-        attributes.end_token();
-    }
-}
-
 impl<S: Samples, F: SampleFeatures<S>, L: Label> Fit<S, L> for MulticlassSvm<F, L> {
     type Model = MulticlassModel<F, L>;
 
@@ -164,7 +115,12 @@ impl<S: Samples, F: SampleFeatures<S>, L: Label> Fit<S, L> for MulticlassSvm<F, 
         let classes = Classes {
             corpus: &corpus,
             truths: data.y().iter().map(|label| code(&labels, label)).collect(),
-            losses: self.task.loss.table(&labels)?,
+            losses: (self.task.loss.table(&labels)?.into_iter())
+                .map(|mut losses| {
+                    losses.resize(stride(labels.len()), f64::NEG_INFINITY);
+                    losses
+                })
+                .collect(),
         };
         let start = self.task.earlier.as_ref().map(|(earlier, support)| {
             let mut weights = solver::zeros(classes.dimension())?;
@@ -188,6 +144,7 @@ impl<S: Samples, F: SampleFeatures<S>, L: Label> Fit<S, L> for MulticlassSvm<F, 
             weights: LabelWeights::new(labels, corpus.vocabulary(), &solution.weights)?,
             report: solution.report,
             support: solution.duals.into(),
+            planes: Default::default(),
         })
     }
 }
@@ -196,6 +153,7 @@ impl<S: Samples, F: SampleFeatures<S>, L: Label> Fit<S, L> for MulticlassSvm<F, 
 struct Classes<'a> {
     corpus: &'a Corpus,
     truths: Vec<u32>,
+    /// For each true class, a row that is padded with −∞.
     losses: Vec<Vec<f64>>,
 }
 
@@ -203,26 +161,11 @@ impl Classes<'_> {
     fn classes(&self) -> usize {
         self.losses.len()
     }
-
-    fn losses_of(&self, row: usize) -> &[f64] {
-        &self.losses[self.truths[row] as usize]
-    }
-
-    /// Sets `values` to the violation of each class.
-    fn violations(&self, row: usize, w: &[f64], rescaling: Rescaling, values: &mut Vec<f64>) {
-        let Basis { tokens, stride, .. } = self.basis(row);
-        score_tokens(w, stride, tokens, values);
-        values.truncate(self.classes());
-        let true_score = values[self.truths[row] as usize];
-        for (value, &loss) in values.iter_mut().zip(self.losses_of(row)) {
-            *value = rescaling.violation(loss, true_score - *value);
-        }
-    }
 }
 
-impl Oracle for Classes<'_> {
+impl<'a> Oracle for Classes<'a> {
     type Output = u32;
-    type Block = simplex::Simplex;
+    type Block = simplex::Simplex<'a>;
 
     fn is_costly(&self, _: Rescaling) -> bool {
         self.classes() >= MANY_CLASSES
@@ -249,8 +192,15 @@ impl Oracle for Classes<'_> {
     }
 
     fn most_violated(&self, row: usize, w: &[f64], rescaling: Rescaling) -> Result<(u32, f64)> {
-        let mut violations = Vec::new();
-        self.violations(row, w, rescaling, &mut violations);
+        let (Basis { tokens, stride, .. }, mut scores) = (self.basis(row), Vec::new());
+        score_tokens(w, stride, tokens, &mut scores);
+        let (truth, classes) = (
+            self.truths[row] as usize,
+            scores.iter().take(self.classes()),
+        );
+        let violations = classes
+            .zip(&self.losses[truth])
+            .map(|(score, &loss)| rescaling.violation(loss, scores[truth] - score));
         let (class, violation) = argmax(violations);
         Ok((class as u32, violation))
     }
@@ -260,122 +210,4 @@ impl Oracle for Classes<'_> {
         difference.extend([(Part::token(0, truth), 1.0), (Part::token(0, class), -1.0)]);
         Ok(self.losses[truth as usize][class as usize])
     }
-}
-
-/// A fitted [`MulticlassSvm`]. It predicts the class with the highest score, and of equals the first.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct MulticlassModel<F, L> {
-    features: F,
-    weights: LabelWeights<L>,
-    report: FitReport,
-    #[serde(skip)]
-    support: Support<u32>,
-}
-
-/// A fitted [`MulticlassSvm`] of a matrix.
-pub type MatrixModel<L> = MulticlassModel<Columns, L>;
-
-impl<F, L> MulticlassModel<F, L> {
-    /// The weight of each attribute, or column, for each class.
-    pub fn weights(&self) -> &LabelWeights<L> {
-        &self.weights
-    }
-
-    /// How the fit went. Its objective is the primal one, and its gap is relative to that.
-    pub fn report(&self) -> FitReport {
-        self.report
-    }
-
-    /// The dual objective: no weights have a primal objective below it.
-    pub fn dual_objective(&self) -> f64 {
-        solver::dual_objective(&self.report)
-    }
-
-    /// Swaps the feature function. A closure cannot be saved, so save the model with `()` in its
-    /// place, and put the closure back after loading.
-    pub fn with_features<G>(self, features: G) -> MulticlassModel<G, L> {
-        let Self {
-            weights,
-            report,
-            support,
-            ..
-        } = self;
-        MulticlassModel {
-            features,
-            weights,
-            report,
-            support,
-        }
-    }
-
-    /// Renames the classes, which keep their order.
-    pub fn map_labels<M>(self, rename: impl FnMut(L) -> M) -> MulticlassModel<F, M> {
-        let Self {
-            features,
-            weights,
-            report,
-            support,
-        } = self;
-        MulticlassModel {
-            features,
-            weights: weights.map_labels(rename),
-            report,
-            support,
-        }
-    }
-
-    fn decide<S: Samples, R: Send>(
-        &self,
-        x: &S,
-        decide: impl Fn(&[f64]) -> R + Sync,
-    ) -> Result<Vec<R>>
-    where
-        F: SampleFeatures<S>,
-    {
-        self.features.check(x)?;
-        let classes = self.weights.labels().len();
-        self.weights
-            .decide(x.len(), &as_tokens(&self.features, x), |scores| {
-                decide(&scores[..classes])
-            })
-    }
-}
-
-impl<S: Samples, F: SampleFeatures<S>, L: Label> Predict<S> for MulticlassModel<F, L> {
-    type Output = L;
-
-    fn predict(&self, x: impl IntoSamples<S>) -> Result<Vec<L>> {
-        let classes = self.decide(&x.into_samples()?, |scores| {
-            argmax(scores.iter().copied()).0
-        })?;
-        Ok(classes
-            .into_iter()
-            .map(|class| self.weights.labels()[class].clone())
-            .collect())
-    }
-}
-
-impl<S: Samples, F: SampleFeatures<S>, L: Label> Classify<S> for MulticlassModel<F, L> {
-    fn classes(&self) -> &[L] {
-        self.weights.labels()
-    }
-
-    fn class_scores(&self, x: impl IntoSamples<S>) -> Result<Scores> {
-        let scores = self.decide(&x.into_samples()?, <[f64]>::to_vec)?;
-        Ok(Dense::new(
-            scores.len(),
-            self.weights.labels().len(),
-            scores.concat(),
-        )?)
-    }
-
-    fn probabilities(&self, _: impl IntoSamples<S>) -> Result<Scores> {
-        Err(Error::Data(
-            "a structural SVM gives scores, not probabilities".into(),
-        ))
-    }
-}
-
-impl<F, L> Score for MulticlassModel<F, L> {
-    type Scorer = Accuracy;
 }

@@ -1,20 +1,33 @@
-//! One sample's dual variables under margin rescaling, which are improved exactly.
+//! One sample's dual variables under margin rescaling, which are improved together.
 //!
 //! With vₖ = Δₖ + wₖ·x, the dual over them is Σ δₖvₖ − ½‖x‖²‖δ‖² for a change δ. So the best α is the
 //! projection of α + v/‖x‖² on the simplex {α ≥ 0, Σα = C}.
 
 use wideberth_estimator::Result;
-use wideberth_vectors::pages::prefetch;
+use wideberth_vectors::{pages::prefetch, vectorized};
 
 use super::Classes;
 use crate::{
     Rescaling,
-    rows::argmax,
-    solver::{Block, Duals, Oracle, Part, Step, too_large},
+    rows::{LINE, add_to_lines, add_token, argmax, argmax_above, stride},
+    solver::{Basis, Block, Duals, Part, Step, too_large},
+    tokens::Tokens,
 };
 
-pub(super) struct Simplex {
+/// Up to this many classes, scoring them all is as fast as scoring the few that have weight.
+const FEW_CLASSES: usize = 32;
+/// The most classes that one scan admits. At first all of them would qualify, to no purpose.
+const NEW_CLASSES: usize = 3;
+/// How far a step goes beside the exact one. Later steps undo a part of it, so a little further
+/// saves passes, and any factor below 2 still gains.
+const RELAXATION: f64 = 1.3;
+
+/// It keeps all that a visit needs, because in random order every look-up misses the cache.
+#[repr(align(64))]
+pub(super) struct Simplex<'a> {
+    tokens: Tokens<'a>,
     row: usize,
+    truth: u32,
     bound: f64,
     squared_norm: f64,
     /// The classes that have weight or may get some, with their α.
@@ -29,48 +42,55 @@ pub(super) struct Space {
     values: Vec<f64>,
 }
 
-/// Up to this many classes, scoring them all is as fast as scoring the few that have weight.
-const FEW_CLASSES: usize = 32;
-/// The most classes that one scan admits. At first all of them would qualify, to no purpose.
-const NEW_CLASSES: usize = 3;
-
-impl Simplex {
+impl Simplex<'_> {
     /// Scores every class, admits those that could get weight, and notes the values of the admitted.
     fn scan(&mut self, oracle: &Classes, w: &[f64], Space { all, values, .. }: &mut Space) {
-        oracle.violations(self.row, w, Rescaling::Margin, all);
         self.classes.retain(|&(_, alpha)| alpha > 0.0);
+        all.clone_from(&oracle.losses[self.truth as usize]);
         values.clear();
-        values.extend(
-            self.classes
-                .iter()
-                .map(|&(class, _)| std::mem::replace(&mut all[class as usize], f64::NEG_INFINITY)),
-        );
-        // Only a class that beats one with weight can take any from it.
-        let least = values.iter().copied().fold(f64::INFINITY, f64::min);
-        for _ in 0..NEW_CLASSES {
-            let (class, value) = argmax(all.iter().copied());
-            if value <= least {
-                break;
+        let mut take = |all: &mut [f64], class: usize| {
+            values.push(all[class]);
+            std::mem::replace(&mut all[class], f64::NEG_INFINITY)
+        };
+        vectorized!(simd => {
+            add_token(simd, w, self.tokens.token(0), all);
+            // Only a class that beats one with weight can take any from it.
+            let mut least = f64::INFINITY;
+            for &(class, _) in &self.classes {
+                least = least.min(take(all, class as usize));
             }
-            self.classes.push((class as u32, 0.0));
-            values.push(std::mem::replace(&mut all[class], f64::NEG_INFINITY));
-        }
+            for _ in 0..NEW_CLASSES {
+                let Some(class) = argmax_above(simd, all, least) else {
+                    break;
+                };
+                self.classes.push((class as u32, 0.0));
+                take(all, class);
+            }
+        });
     }
 }
 
-impl<'a> Block<Classes<'a>> for Simplex {
+impl<'a> Block<Classes<'a>> for Simplex<'a> {
     type Space = Space;
 
-    fn new(oracle: &Classes, duals: Duals<u32>, _: Rescaling) -> Result<Self> {
-        let (row, bound, right) = (duals.row, duals.bound, (duals.truth, duals.rest()));
-        let squared_norm = oracle.basis(row).tokens.squared_norm();
+    fn new(oracle: &Classes<'a>, duals: Duals<u32>, _: Rescaling) -> Result<Self> {
+        let (
+            Duals {
+                row, bound, truth, ..
+            },
+            rest,
+        ) = (duals.clone(), duals.rest());
+        let tokens = oracle.corpus.sample(row);
+        let squared_norm = tokens.squared_norm();
         if squared_norm.is_infinite() {
             return Err(too_large(row));
         }
         let mut classes = Vec::with_capacity(4);
-        classes.extend(duals.wrong.into_iter().chain([right]));
+        classes.extend(duals.wrong.into_iter().chain([(truth, rest)]));
         Ok(Self {
+            tokens,
             row,
+            truth,
             bound,
             squared_norm,
             classes,
@@ -98,13 +118,20 @@ impl<'a> Block<Classes<'a>> for Simplex {
         if self.classes.len() < 2 {
             return Step::default();
         }
-        let (Space { parts, values, .. }, basis) = (space, oracle.basis(self.row));
+        let (Space { parts, values, .. }, basis) = (
+            space,
+            Basis {
+                tokens: self.tokens,
+                offset: 0,
+                stride: stride(oracle.classes()),
+            },
+        );
         parts.clear();
         parts.extend(self.classes.iter().map(|&(class, _)| Part::token(0, class)));
         if !is_scanned {
             values.resize(parts.len(), 0.0);
             basis.score(w, parts, values);
-            let losses = oracle.losses_of(self.row);
+            let losses = &oracle.losses[self.truth as usize];
             values
                 .iter_mut()
                 .zip(&self.classes)
@@ -113,7 +140,7 @@ impl<'a> Block<Classes<'a>> for Simplex {
 
         // Measured from the largest value, nothing overflows or swamps α however small ‖x‖ is.
         let (_, most) = argmax(values.iter().copied());
-        let rate = self.squared_norm.recip().min(f64::MAX);
+        let rate = (RELAXATION / self.squared_norm).min(f64::MAX);
         let wishes = || {
             self.classes
                 .iter()
@@ -132,20 +159,27 @@ impl<'a> Block<Classes<'a>> for Simplex {
             (parts[moved], values[moved]) = (parts[k], -change);
             moved += usize::from(change != 0.0);
         }
-        basis.add(w, &parts[..moved], values);
+        if basis.stride == LINE && moved > 0 {
+            let mut line = [0.0; LINE];
+            (parts.iter().zip(&values[..moved]))
+                .for_each(|(part, &amount)| line[part.index()] = amount);
+            add_to_lines(w, self.tokens, &line);
+        } else {
+            basis.add(w, &parts[..moved], values);
+        }
         step
     }
 
     fn expected_loss(&self, oracle: &Classes) -> f64 {
-        let losses = oracle.losses_of(self.row);
+        let losses = &oracle.losses[self.truth as usize];
         self.classes
             .iter()
             .map(|&(class, alpha)| alpha * losses[class as usize])
             .sum()
     }
 
-    fn into_duals(mut self, oracle: &Classes) -> Duals<u32> {
-        let truth = *oracle.truth(self.row);
+    fn into_duals(mut self, _: &Classes) -> Duals<u32> {
+        let truth = self.truth;
         self.classes
             .retain(|&(class, alpha)| class != truth && alpha > 0.0);
         Duals {
@@ -156,7 +190,8 @@ impl<'a> Block<Classes<'a>> for Simplex {
         }
     }
 
-    fn prefetch(&self) {
+    fn prefetch(&self, _: &Classes) {
+        self.tokens.prefetch();
         prefetch(&self.classes[..]);
     }
 }

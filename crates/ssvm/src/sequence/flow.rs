@@ -226,7 +226,8 @@ impl<'a> Block<Chains<'a>> for Flow {
         }
     }
 
-    fn prefetch(&self) {
+    fn prefetch(&self, oracle: &Chains) {
+        oracle.basis(self.row).tokens.prefetch();
         prefetch(&self.edges[..]);
     }
 }

@@ -48,8 +48,8 @@ pub(crate) trait Block<O: Oracle>: Send + Sized {
 
     fn into_duals(self, oracle: &O) -> Duals<O::Output>;
 
-    /// Starts loading what it keeps on the heap.
-    fn prefetch(&self);
+    /// Starts loading what it keeps on the heap, and the example's attributes.
+    fn prefetch(&self, oracle: &O);
 }
 
 /// What improving a block found and did.
@@ -83,8 +83,8 @@ pub(super) fn solve<O: Oracle, B: Block<O>>(
         let gap = ascent.pass()?;
         ascent.revisit(gap)?;
         passes += 1;
-        // The gaps were summed while the weights moved, and have shrunk by about half since.
-        let estimate = best.primal.min(ascent.dual + 0.5 * gap);
+        // The gaps were summed while the weights moved, and have shrunk to a third or half since.
+        let estimate = best.primal.min(ascent.dual + 0.3 * gap);
         job.show(passes, estimate, ascent.dual);
         if job.is_close(estimate, ascent.dual)
             || passes == job.options.max_iter
@@ -139,6 +139,8 @@ impl Best {
 struct Mean {
     weights: Vec<f64>,
     count: usize,
+    /// The visits since the last moment.
+    visits: usize,
 }
 
 impl Mean {
@@ -146,8 +148,13 @@ impl Mean {
     /// The most weights for each example at which a mean is kept.
     const WEIGHTS_PER_EXAMPLE: usize = 16;
 
-    fn add(&mut self, w: &[f64]) {
-        self.count += 1;
+    /// Counts a visit to one of `blocks`, and takes in `w` if that is one of the moments.
+    fn tick(&mut self, w: &[f64], blocks: usize) {
+        self.visits += 1;
+        if self.visits * Self::MOMENTS_PER_PASS < blocks {
+            return;
+        }
+        (self.visits, self.count) = (0, self.count + 1);
         let share = (self.count as f64).recip();
         self.weights
             .iter_mut()
@@ -159,13 +166,11 @@ impl Mean {
 struct Ascent<'a, O: Oracle, B: Block<O>> {
     job: &'a Job<'a, O>,
     blocks: Vec<B>,
-    /// The row of each block, and its gap when it last improved.
-    rows: Vec<usize>,
+    /// Each block's gap when it last improved.
     gaps: Vec<f64>,
     w: Aligned<f64>,
     mean: Option<Mean>,
     dual: f64,
-    visits: usize,
     /// The number of examples that the oracle has been asked about.
     explored: usize,
     random: Generator,
@@ -195,9 +200,8 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
             mean: has_mean.then(|| Mean {
                 weights: vec![0.0; w.len()],
                 count: 0,
+                visits: 0,
             }),
-            visits: 0,
-            rows: duals.iter().map(|duals| duals.row).collect(),
             gaps: vec![0.0; duals.len()],
             blocks: duals
                 .into_iter()
@@ -276,13 +280,8 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
             }
             let Step { gap, gain } = block.improve(oracle, &mut self.w, &mut self.space);
             (self.gaps[at], self.dual) = (gap, self.dual + gain);
-            self.visits += 1;
-            if let Some(mean) = &mut self.mean
-                && self
-                    .visits
-                    .is_multiple_of(self.blocks.len().div_ceil(Mean::MOMENTS_PER_PASS))
-            {
-                mean.add(&self.w);
+            if let Some(mean) = &mut self.mean {
+                mean.tick(&self.w, self.blocks.len());
             }
         }
         Ok(())
@@ -290,12 +289,9 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
 
     /// In random order every example is far from the cache, and behind two pointers.
     fn prefetch(&self, coming: &[usize]) {
-        if let [_, next, later, ..] = *coming {
-            let tokens = |block: usize| self.job.oracle.basis(self.rows[block]).tokens;
+        if let [_, _, _, next, _, _, later, ..] = *coming {
             prefetch(&self.blocks[later]);
-            tokens(later).prefetch_starts();
-            self.blocks[next].prefetch();
-            tokens(next).prefetch();
+            self.blocks[next].prefetch(self.job.oracle);
         }
     }
 

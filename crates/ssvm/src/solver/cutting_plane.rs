@@ -27,8 +27,9 @@ use crate::rows::argmax;
 
 /// How far from the best weights towards the latest solution a cut is taken.
 const REACH: f64 = 0.15;
-/// The consecutive rounds without weight after which a cut is dropped.
-const IDLE_ROUNDS: u32 = 50;
+/// The consecutive rounds without weight after which a cut is dropped. The first cuts, which are the
+/// largest and soon useless, go sooner.
+const IDLE_ROUNDS: u64 = 50;
 /// The cuts that are never dropped: the zeros, and the dual variables that the fit starts from.
 const PERMANENT: usize = 2;
 /// Sums over the examples are split at fixed places, so that threads do not change their rounding.
@@ -67,7 +68,7 @@ pub(super) fn solve<O: Oracle>(
         if is_certain && let Some(report) = job.verdict(rounds, primal, dual)? {
             break report;
         }
-        bundle.drop_idle_cuts()?;
+        bundle.drop_idle_cuts(IDLE_ROUNDS.min(5 + rounds / 4))?;
         bundle.weights(&mut query)?;
         pull_back(&mut query, &centre);
     };
@@ -110,7 +111,7 @@ struct Cut {
     /// The products of its vector with those of all cuts.
     products: Vec<f64>,
     beta: f64,
-    idle: u32,
+    idle: u64,
 }
 
 struct Bundle<'a, O: Oracle> {
@@ -253,10 +254,10 @@ impl<'a, O: Oracle> Bundle<'a, O> {
     }
 
     /// Drops the idle cuts, and the planes that only they had chosen.
-    fn drop_idle_cuts(&mut self) -> Result<()> {
+    fn drop_idle_cuts(&mut self, patience: u64) -> Result<()> {
         let cuts = self.cuts.iter().enumerate();
         let kept: Vec<bool> = cuts
-            .map(|(j, cut)| j < PERMANENT || cut.idle < IDLE_ROUNDS)
+            .map(|(j, cut)| j < PERMANENT || cut.idle < patience)
             .collect();
         if !kept.contains(&false) {
             return Ok(());

@@ -130,7 +130,8 @@ impl<O: Oracle> Block<O> for Planes<O::Output> {
         self.set.into_duals()
     }
 
-    fn prefetch(&self) {
+    fn prefetch(&self, oracle: &O) {
+        oracle.basis(self.set.row).tokens.prefetch();
         wideberth_vectors::pages::prefetch(&self.gram[..]);
         self.set.prefetch();
     }

@@ -256,3 +256,22 @@ fn cutting_plane_rounds_do_not_grow_with_the_rows() {
     });
     assert!(4 * many <= 5 * few, "{few} rounds became {many}");
 }
+
+#[test]
+fn a_bias_is_a_constant_column() {
+    let (x, y) = ([[1.0], [2.0], [6.0], [7.0]], [0, 0, 1, 1]);
+    let (svm, longer) = (MulticlassSvm::default().tol(1e-12), x.map(|[x]| [x, 2.0]));
+    let (model, expected) = (
+        svm.clone().bias(2.0).fit(&x, &y).unwrap(),
+        svm.fit(&longer, &y).unwrap(),
+    );
+    assert_eq!(model.predict(&x).unwrap(), y);
+    let at_zero = expected.class_scores(&[[0.0, 2.0]]).unwrap();
+    let empty = Csr::<f64>::new(1, vec![0, 0], Vec::new(), Vec::new()).unwrap();
+    for found in [
+        model.intercepts(),
+        model.class_scores(&empty).unwrap()[0].to_vec(),
+    ] {
+        assert_close(found[1], at_zero[0][1], 1e-6);
+    }
+}

@@ -188,11 +188,11 @@ fn the_solvers_reach_the_same_objective() {
                 .rescaling(rescaling)
                 .bio(bio)
                 .solver(solver);
-            svm.c(0.05).tol(1e-4).fit(&x, &y).unwrap()
+            svm.c(0.05).tol(1e-6).fit(&x, &y).unwrap()
         });
         assert!(first.report().converged() && second.report().converged());
-        assert_close(first.report().objective, second.report().objective, 1e-4);
-        assert_close(first.dual_objective(), second.dual_objective(), 1e-4);
+        assert_close(first.report().objective, second.report().objective, 1e-6);
+        assert_close(first.dual_objective(), second.dual_objective(), 1e-6);
     }
 }
 

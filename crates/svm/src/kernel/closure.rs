@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize, Serializer};
-use wideberth_estimator::{Error, Result, Samples};
+use wideberth_estimator::{Detached, Error, Result, Samples};
 use wideberth_smo::{FnGram, Gram};
 use wideberth_vectors::Slice;
 
@@ -27,10 +27,6 @@ pub struct ClosureBasis<X, F = Detached> {
     pub(crate) vectors: Vec<X>,
     pub(crate) kernel: F,
 }
-
-/// Stands for the closure in a model that was just loaded.
-#[derive(Debug, Clone, Copy)]
-pub struct Detached;
 
 impl<X> From<Vec<X>> for ClosureBasis<X> {
     fn from(vectors: Vec<X>) -> Self {

@@ -8,8 +8,9 @@ mod matrix;
 use wideberth_estimator::{Result, Samples};
 use wideberth_smo::Gram;
 
-pub use closure::{ClosureBasis, Detached};
+pub use closure::ClosureBasis;
 pub use matrix::{Gamma, Linear, MatrixBasis, MatrixKernel, Polynomial, Precomputed, Rbf, Sigmoid};
+pub use wideberth_estimator::Detached;
 
 use crate::Coefficients;
 

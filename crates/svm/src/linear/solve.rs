@@ -46,7 +46,7 @@ impl Settings {
     ) -> Result<(Hyperplanes, FitReport)> {
         parameter::positive("c", self.c)?;
         parameter::non_negative("tol", self.tol)?;
-        parameter::positive("max_iter", self.max_iter as f64)?;
+        parameter::count("max_iter", self.max_iter)?;
         context.check()?;
         let slots = Slots::of(x);
         let (design, centre) = centred(&slots.view(x)?, self.fit_intercept)?;

@@ -2,28 +2,22 @@
 
 use rayon::prelude::*;
 
+use super::VALUES_PER_TASK;
 use crate::{Float, MatrixView, Row, Rows, Samples, vectorized, with_rows};
 
 impl MatrixView<'_> {
     /// The largest absolute value, or NaN if there is one.
     pub fn magnitude(&self) -> f64 {
         // As integers, the bits of NaN exceed those of every number.
-        #[inline(always)]
-        fn largest_bits(x: &impl Rows, rows: std::ops::Range<usize>) -> u64 {
-            let mut largest = 0;
-            for row in rows {
-                for value in x.row(row).values() {
-                    largest = largest.max(value.to_f64().abs().to_bits());
-                }
-            }
-            largest
+        fn largest_bits<T: Float>(values: &[T]) -> u64 {
+            vectorized!(_ => values.iter().fold(0, |most, value| value.to_f64().abs().to_bits().max(most)))
         }
-        let step = self.rows_per_task();
-        let tasks = (0..self.len()).into_par_iter().step_by(step).map(|first| {
-            let rows = first..self.len().min(first + step);
-            vectorized!(_ => with_rows!(self, x => largest_bits(x, rows)))
+        // Contiguous values are read without stopping at each row.
+        let largest = with_rows!(self, x => match x.selection().is_all() {
+            true => x.storage().par_chunks(VALUES_PER_TASK).map(largest_bits).max(),
+            false => (0..x.len()).into_par_iter().with_min_len(self.rows_per_task()).map(|row| largest_bits(x.row(row).values())).max(),
         });
-        f64::from_bits(tasks.max().unwrap_or(0))
+        f64::from_bits(largest.unwrap_or(0))
     }
 }
 

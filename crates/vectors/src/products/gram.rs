@@ -3,16 +3,20 @@
 //! A batch of rows is packed once, into strips one vector wide, and serves as both factors. Sums are
 //! kept in panels of three strips, each from the first row of the result down to the diagonal.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use super::add_scaled;
 use crate::simd::{Aligned, Lanes, Simd, lane_count, load, prelude::*, splat, store};
-use crate::{Float, vectorized};
+use crate::{Float, pages, vectorized};
 
 /// The rows in a batch. A panel of them fits the first-level cache, and an odd count spreads the
 /// strips over its sets.
 const DEPTH: usize = 127;
 const PANEL_STRIPS: usize = 3;
+/// The most values that are asked for at once, unless one row has more.
+const BLOCK_VALUES: usize = 1 << 11;
 /// The most sums that all parts of the rows keep together.
 const SUMS_BUDGET: usize = 1 << 21;
 /// The number of multiplications that is worth handing to another thread.
@@ -33,9 +37,23 @@ pub fn gram<T: Float>(
     columns: usize,
     fill: &(dyn Fn(usize, &mut [T]) + Sync),
 ) -> Vec<f64> {
+    gram_of_blocks(rows, columns, &|rows, block, stride| {
+        for (row, z) in rows.zip(block.chunks_mut(stride)) {
+            fill(row, &mut z[..columns]);
+        }
+    })
+}
+
+/// Writes some rows to a block, each the given number of values after the last.
+type FillBlock<'a, T> = dyn Fn(Range<usize>, &mut [T], usize) + Sync + 'a;
+
+/// [`gram`] by `fill(rows, block, stride)`, which spares narrow rows a call each. What lies
+/// between the rows of a block is 0, and must stay so.
+pub fn gram_of_blocks<T: Float>(rows: usize, columns: usize, fill: &FillBlock<'_, T>) -> Vec<f64> {
     let width = PANEL_STRIPS * lane_count::<T>();
-    let padded = columns.next_multiple_of(width);
-    let size = (padded * (padded + width) / 2).max(1);
+    let padded = columns.max(1).next_multiple_of(width);
+    let block_rows = (BLOCK_VALUES / padded).clamp(1, DEPTH).min(rows.max(1));
+    let size = padded * (padded + width) / 2;
     let parts = (rows * size / WORK_PER_TASK).min(SUMS_BUDGET / size);
     let parts = 1 << parts.clamp(1, 64).ilog2();
 
@@ -43,14 +61,18 @@ pub fn gram<T: Float>(
         let mut panels: Vec<_> = (1..=padded / width)
             .map(|panel| Aligned::zeros(panel * width * width))
             .collect();
-        let mut row = Aligned::zeros(padded);
+        let mut block = Aligned::zeros(block_rows * padded);
         let mut strips = Aligned::zeros(padded * DEPTH);
         let end = rows * (part + 1) / parts;
         for first in (rows * part / parts..end).step_by(DEPTH) {
             let depth = DEPTH.min(end - first);
-            for k in 0..depth {
-                fill(first + k, &mut row[..columns]);
-                vectorized!(simd => pack(simd, &row, k, &mut strips));
+            for start in (0..depth).step_by(block_rows) {
+                let count = block_rows.min(depth - start);
+                let block = &mut block[..count * padded];
+                fill(first + start..first + start + count, block, padded);
+                vectorized!(simd => for (k, row) in (start..).zip(block.chunks_exact(padded)) {
+                    pack(simd, row, k, &mut strips);
+                });
             }
             let add = |sums: &mut Aligned<f64>| {
                 vectorized!(simd => add_panel::<T, _>(simd, &strips, columns, depth, sums));
@@ -71,7 +93,7 @@ pub fn gram<T: Float>(
             add_scaled(sums, 1.0, &more);
         }
     }
-    let mut gram = vec![0.0; columns * columns];
+    let mut gram = pages::zeros(columns * columns);
     for (first, sums) in (0..).step_by(width).zip(panels) {
         for (i, sums) in (0..columns).zip(sums.chunks_exact(width)) {
             for (j, &sum) in (first..columns).zip(sums) {

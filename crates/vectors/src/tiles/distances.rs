@@ -1,10 +1,12 @@
 //! Euclidean distances among the rows of one matrix, to about eleven digits or better.
 
 use super::{Curve, Layout, Measure, Prepared, Sheet};
-use crate::{MatrixView, Row, Rows, power_of_two, vectorized, with_rows};
+use crate::{MatrixView, Row, Rows, power_of_two, sparse, vectorized, with_rows};
 
 /// A squared distance below this share of a row's squared norm has cancelled, and is taken again.
 const CANCELLED: f64 = 1e-5;
+/// The square of this leaves room for long sums.
+const VAST: f64 = 1e130;
 /// The number of lines that are held at once.
 const LINES: usize = 48;
 
@@ -19,7 +21,10 @@ pub struct Distances<'a> {
 impl<'a> Distances<'a> {
     /// Prepares `x`.
     pub fn new(x: &'a MatrixView<'a>) -> Self {
-        let scale = power_of_two(1.0 / x.magnitude() / (x.columns() as f64).sqrt());
+        // Scaled to 1, a vast outlier would make the squares of ordinary distances vanish.
+        let magnitude = x.magnitude();
+        let longest = if magnitude > VAST { VAST } else { 1.0 };
+        let scale = power_of_two(longest / magnitude / (x.columns() as f64).sqrt());
         let rows = Prepared::new(&Layout::new(x, Measure::SquaredDistance, scale), x);
         Self { x, rows, scale }
     }
@@ -71,13 +76,8 @@ impl<'a> Distances<'a> {
     }
 
     fn by_differences<R: Row>(&self, a: R, b: R) -> f64 {
-        let square = |difference: f64| (difference * self.scale).powi(2);
-        let in_a = a.entries().filter(|&(_, value)| value != 0.0);
-        let only_in_b = b.entries().filter(|&(column, _)| a.value(column) == 0.0);
-        let differences = in_a.map(|(column, value)| value - b.value(column));
-        differences
-            .chain(only_in_b.map(|(_, value)| value))
-            .map(square)
-            .fold(0.0, |sum, square| sum + square)
+        let mut sum = 0.0;
+        sparse::merge(a, b, |_, a, b| sum += ((a - b) * self.scale).powi(2));
+        sum
     }
 }

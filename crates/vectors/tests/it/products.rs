@@ -1,5 +1,5 @@
 use wideberth_vectors::Float;
-use wideberth_vectors::products::{Factor, gram, multiply, product};
+use wideberth_vectors::products::{Factor, gram, multiply, multiply_padded, padded, product};
 
 /// Small integers, whose sums are exact in any order and precision.
 fn integers<T: Float>(count: usize) -> Vec<T> {
@@ -35,4 +35,29 @@ fn a_block_is_added_to_the_start_of_wider_rows() {
     let (block, column) = (a.rows(1..3).columns(1..3), a.columns(2..3).rows(0..2));
     multiply(2.0, block, column, -1.0, &mut c);
     assert_eq!(c, [101.0, 1.0, 155.0, 1.0]);
+}
+
+fn padded_products_are_exact<T: Float>() {
+    for (rows, depth, columns) in [(1, 1, 1), (3, 0, 5), (9, 7, 17), (15, 4, 40), (23, 30, 120)] {
+        let (width, stride) = (padded::<T>(columns), depth + 3);
+        let (a, b) = (integers::<T>(rows * stride), integers::<T>(depth * width));
+        let left = Factor::new(rows, stride, &a).columns(0..depth);
+        let mut expected = product(left, Factor::new(depth, width, &b));
+        let mut c = vec![T::MAX; rows * width];
+        for add in [false, true] {
+            multiply_padded(&a, stride, &b, width, &mut c, add);
+            assert!(
+                c.iter()
+                    .map(|c| c.to_f64())
+                    .eq(expected.iter().map(|c| c.to_f64()))
+            );
+            expected.iter_mut().for_each(|value| *value += *value);
+        }
+    }
+}
+
+#[test]
+fn padded_products_match_the_general_ones() {
+    padded_products_are_exact::<f32>();
+    padded_products_are_exact::<f64>();
 }

@@ -163,6 +163,13 @@ impl Region<'_> {
                     .map(|edge| Part::weight(edge.index(self.oracle.labels()))),
             );
             curvature += 2.0 * pairs.len() as f64;
+            // Around one token, a path that stays in one label takes the same step twice.
+            if let [_, _, best_out, worst_out, best_in, worst_in] = parts[..] {
+                let alike =
+                    |pairs: [[Part; 2]; 2]| pairs.iter().filter(|[a, b]| a == b).count() as f64;
+                curvature += 2.0 * alike([[best_out, best_in], [worst_out, worst_in]])
+                    - 2.0 * alike([[best_out, worst_in], [worst_out, best_in]]);
+            }
         }
         values.resize(parts.len(), 0.0);
         let room = edges().map(|[_, worst]| worst.flow).min().unwrap_or(0);

@@ -136,16 +136,7 @@ impl Form {
 
 /// Σ term(aⱼ, bⱼ) over the columns in which either row has an entry.
 fn sum_over_columns(a: impl Row, b: impl Row, term: impl Fn(f64, f64) -> f64) -> f64 {
-    let (mut b, mut sum) = (b.entries().peekable(), 0.0);
-    for (column, value) in a.entries() {
-        while let Some((_, other)) = b.next_if(|&(other, _)| other < column) {
-            sum += term(0.0, other);
-        }
-        sum += term(
-            value,
-            b.next_if(|&(other, _)| other == column)
-                .map_or(0.0, |(_, other)| other),
-        );
-    }
-    sum + b.map(|(_, other)| term(0.0, other)).sum::<f64>()
+    let mut sum = 0.0;
+    wideberth_vectors::sparse::merge(a, b, |_, a, b| sum += term(a, b));
+    sum
 }
