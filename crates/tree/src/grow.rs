@@ -237,8 +237,7 @@ impl<'g, T: Targets> Grower<'g, T> {
         let [low, high] = self.values_around(part, *cut);
         Split {
             column: self.slots.column(part.runs[cut.run].column as usize),
-            // Between neighbouring floats the middle may round up.
-            threshold: low.midpoint(high).min(high.next_down()),
+            threshold: between(low, high),
             left,
             right: left + 1,
         }
@@ -312,4 +311,18 @@ fn graft<V>(nodes: &mut Vec<Node<V>>, place: usize, mut subtree: Vec<Node<V>>) {
     }
     nodes.extend(subtree.drain(1..));
     nodes[place].split = subtree[0].split;
+}
+
+/// The threshold that parts `low` from `high`: their middle, less the noise in its last digit, so
+/// that rules can print it exactly and still say 0.15 between 0.1 and 0.2.
+fn between(low: f64, high: f64) -> f64 {
+    // Between neighbouring floats the middle may round up.
+    let middle = low.midpoint(high).min(high.next_down());
+    let plain = (middle * 1e9).round() / 1e9;
+    let is_near = (plain - middle).abs() <= f64::EPSILON * low.abs().max(high.abs());
+    if is_near && (low..high).contains(&plain) {
+        plain
+    } else {
+        middle
+    }
 }

@@ -26,9 +26,9 @@ impl<N: AsRef<str>, const LEN: usize> Wording for [N; LEN] {
     }
 }
 
-/// `name <= threshold` and `name > threshold`, without the noise in the threshold's last digits.
+/// `name <= threshold` and `name > threshold`, with every digit of the threshold.
 pub fn comparisons(name: &str, threshold: f64) -> [String; 2] {
-    let threshold = rounded(threshold, 14);
+    let threshold = rounded(threshold, 17);
     ["<=", ">"].map(|sign| format!("{name} {sign} {threshold}"))
 }
 
@@ -129,7 +129,7 @@ impl Explain for TreeRegressorModel {
         let root = &self.nodes()[0];
         let offset_digits = (root.value.abs() / root.impurity.sqrt()).log10() as usize;
         self.describe(wording, max_depth, |&mean, line| {
-            line.prediction = rounded(mean, 6 + offset_digits.min(8));
+            line.prediction = rounded(mean, 6 + offset_digits.min(11));
         })
     }
 }

@@ -152,6 +152,17 @@ fn rules_show_round_thresholds_and_what_is_hidden() -> Result<()> {
 }
 
 #[test]
+fn rules_keep_every_digit_that_parts_the_rows() -> Result<()> {
+    for [low, high] in [[1.7e15, 1.7e15 + 1.0], [0.3_f64.next_down(), 0.3]] {
+        let model = DecisionTreeClassifier::new().fit(&[[low], [high]], &[0, 1])?;
+        let rules = model.rules(&["x"]);
+        let printed: f64 = rules.0[1].condition["x <= ".len()..].parse().unwrap();
+        assert!((low..high).contains(&printed), "{rules}");
+    }
+    Ok(())
+}
+
+#[test]
 fn labels_that_never_repeat_are_refused() {
     let (x, y): (Vec<_>, Vec<_>) = (0..3000).map(|row| ([f64::from(row)], row)).unzip();
     let error = DecisionTreeClassifier::new().fit(&x, &y).unwrap_err();
