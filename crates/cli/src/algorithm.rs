@@ -18,14 +18,18 @@ use crate::{
     failure::{Failure, Result},
     families,
     report::Report,
+    session::Session,
 };
 
-/// The algorithms of one crate, and how their models are shown. Both functions are offered every
-/// model, and pass over those of other families.
+/// The algorithms of one crate, and how their models are shown. Each function is offered every
+/// model, and passes over those of other families.
 pub struct Family {
     pub algorithms: &'static [Algorithm],
     /// Adds to the report's `model` section.
     pub describe: fn(&Model, &mut Report),
+    /// After a fit, warns of what makes it doubtful, and adds to the report what needs the
+    /// training rows.
+    pub review: fn(&Model, &Dataset, &Session, &mut Report),
     /// An SVG of the model, with its data unless the command is `inspect`. `None` leaves the
     /// choice to the task.
     pub plot: fn(&Model, Option<&Dataset>) -> Result<Option<String>>,
@@ -42,13 +46,18 @@ pub trait Parameters {
     }
 
     /// Finishes reading `data`, where that depends on the flags, as a tagger's attributes do.
-    fn index(&self, _data: &mut Dataset, _context: &estimator::Context) -> Result<()> {
+    fn index(&self, _data: &mut Dataset, _session: &Session) -> Result<()> {
         Ok(())
     }
 
     /// Whether the fit is the same in any units, so that `--scale` is passed over.
     fn is_scale_free(&self) -> bool {
         false
+    }
+
+    /// Whether the model can make up for a shift of the columns. If not, scaling only divides them.
+    fn has_intercept(&self) -> bool {
+        true
     }
 
     fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator>;
@@ -168,6 +177,20 @@ impl Algorithm {
         let names = command.get_arguments().filter_map(Arg::get_long);
         names.map(String::from).collect()
     }
+
+    /// `message` with this algorithm's flags in place of the library's names for them.
+    pub fn in_own_words(&self, mut message: String) -> String {
+        for flag in self.command().get_arguments() {
+            let own = format!("--{}", flag.get_long().unwrap_or_default());
+            for alias in flag.get_visible_aliases().unwrap_or_default() {
+                message = message.replace(&format!("--{alias} "), &format!("{own} "));
+            }
+            if flag.get_id().as_str().contains('_') {
+                message = message.replace(&format!(" {}", flag.get_id()), &format!(" {own}"));
+            }
+        }
+        message
+    }
 }
 
 /// `ALGORITHM DATA [parameters]`, as `train` and `tune` take it.
@@ -222,7 +245,7 @@ impl Subcommand for Chosen {
     }
 
     fn has_subcommand(name: &str) -> bool {
-        families::algorithms().any(|algorithm| algorithm.name == name)
+        families::find(name).is_some()
     }
 }
 
@@ -231,7 +254,7 @@ impl FromArgMatches for Chosen {
         let chosen = || {
             let (name, matches) = matches.subcommand()?;
             let mut chosen = Self {
-                algorithm: families::algorithms().find(|algorithm| algorithm.name == name)?,
+                algorithm: families::find(name)?,
                 data: matches.get_one::<PathBuf>(DATA)?.clone(),
                 given: Vec::new(),
                 files: Vec::new(),

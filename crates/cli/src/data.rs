@@ -62,7 +62,7 @@ fn format_parser() -> impl clap::builder::TypedValueParser<Value = Format> {
 /// The rows of a file, with targets for a task.
 pub struct Dataset {
     pub task: Task,
-    /// The rows that have a target, or all rows if the file has no targets.
+    /// The rows that have a target, or all rows if the task needs none.
     pub x: Features<'static>,
     pub targets: Vec<Target>,
     pub weights: Option<Vec<f64>>,
@@ -105,7 +105,7 @@ impl DataFlags {
         match self.open_rows(path)? {
             (input, Format::Libsvm) => Dataset::of_libsvm(self.libsvm(input)?.read()?, task),
             (input, _) => {
-                let table = self.options(self.target.clone()).read(input)?;
+                let table = self.options(self.target.clone(), task).read(input)?;
                 if table.target_name().is_none() && task.is_none_or(needs_target) {
                     return Err(no_target(Some(table.x.schema())));
                 }
@@ -129,7 +129,7 @@ impl DataFlags {
         match self.open_for(path, expected)? {
             (input, Format::Libsvm) => Dataset::of_libsvm(self.libsvm(input)?.read()?, task),
             (input, _) => {
-                let options = self.options(target);
+                let options = self.options(target, task);
                 let table = match expected.schema {
                     Some(schema) => options.read_matching(input, schema),
                     None => options.read(input),
@@ -151,11 +151,11 @@ impl DataFlags {
                 Box::new(batches.map(|batch| Ok(Features::Matrix(batch?.x))))
             }
             ((input, _), Some(schema)) => {
-                Box::new(self.options(None).batches(input, schema)?.map(rows))
+                Box::new(self.options(None, None).batches(input, schema)?.map(rows))
             }
             // Without names to go by, the columns are typed on all their cells.
             ((input, _), None) => {
-                let table = self.options(self.target.clone()).read(input);
+                let table = self.options(self.target.clone(), None).read(input);
                 Box::new(std::iter::once(rows(table)))
             }
         })
@@ -190,16 +190,21 @@ impl DataFlags {
         }
     }
 
-    fn options(&self, target: Option<String>) -> CsvOptions {
+    fn options(&self, target: Option<String>, task: Option<Task>) -> CsvOptions {
         CsvOptions {
             header: (self.header || self.no_header).then_some(self.header),
             decimal: self.decimal,
             target,
             weight: self.weight.clone(),
-            ignore: column_names(&self.ignore),
+            weighs_all_rows: !task.is_none_or(needs_target),
+            ignore: self.ignored(),
             categorical: column_names(&self.categorical),
             float32: self.float32,
         }
+    }
+
+    pub fn ignored(&self) -> Vec<String> {
+        column_names(&self.ignore)
     }
 
     /// The flags about a table's columns that were given.
@@ -277,13 +282,27 @@ impl Dataset {
             target: table.target_name().map(String::from),
             ..Origin::default()
         };
-        Ok(Self {
+        let mut data = Self {
             weights: table.weights,
             all_rows: Features::Table(table.all_rows),
             positions: table.positions,
             left_out: table.left_out,
             ..Self::new(task, Features::Table(table.x), targets, origin)
-        })
+        };
+        if !needs_target(task) {
+            data.take_unlabelled_rows();
+        }
+        Ok(data)
+    }
+
+    fn take_unlabelled_rows(&mut self) {
+        let mut targets = vec![None; self.all_rows.len()];
+        for (&row, target) in self.positions.iter().zip(self.targets.drain(..)) {
+            targets[row] = target;
+        }
+        self.x = self.all_rows.clone();
+        self.positions = (0..targets.len()).collect();
+        self.targets = targets;
     }
 
     /// Rows without weights, none of which was dropped.
@@ -320,7 +339,7 @@ impl Dataset {
     }
 
     pub fn has_targets(&self) -> bool {
-        self.targets.first().is_some_and(Option::is_some)
+        self.targets.iter().any(Option::is_some)
     }
 
     /// What other data must look like to suit a model of these rows.
@@ -338,7 +357,10 @@ impl Dataset {
     /// Reports the tokens of sequences, and the rows and columns that were not used.
     pub fn describe_omissions(&self, report: &mut Report) {
         report.add("tokens", self.source.as_ref().map(Source::tokens));
-        let dropped = self.all_rows.len() - self.x.len();
+        let dropped = match self.targets.iter().flatten().count() {
+            0 => 0,
+            labelled => self.all_rows.len() - labelled,
+        };
         report.add("rows_without_target", (dropped > 0).then_some(dropped));
         if !self.left_out.is_empty() {
             let names = self.left_out.iter().map(|column| column.name.as_str());

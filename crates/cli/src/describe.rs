@@ -1,5 +1,8 @@
 //! What reports say about a model.
 
+use std::iter::once;
+
+use serde_json::Value as Json;
 use wideberth::{Model, Task, estimator::Hyperplanes, pipeline::Affine};
 
 use crate::{families::FAMILIES, printf::brief, report::Report};
@@ -8,6 +11,8 @@ use crate::{families::FAMILIES, printf::brief, report::Report};
 pub const MAX_COEFFICIENTS: usize = 1 << 20;
 /// The most coefficients that people are shown.
 const LISTED_COEFFICIENTS: usize = 50;
+/// The most columns of numbers that fit a terminal.
+pub const TABULATED: usize = 8;
 
 /// Adds how the fit went, if it was iterative.
 pub fn convergence(model: &Model, report: &mut Report) {
@@ -23,8 +28,7 @@ pub fn convergence(model: &Model, report: &mut Report) {
 pub fn model(model: &Model, report: &mut Report) {
     let mut section = Report::default();
     if model.task() == Task::Classification {
-        let classes = model.outcomes().into_iter().map(|class| class.to_string());
-        section.add("classes", Vec::from_iter(classes));
+        section.add("classes", class_names(model));
     }
     (FAMILIES.iter()).for_each(|family| (family.describe)(model, &mut section));
     report.section("model", "Model", section);
@@ -58,16 +62,55 @@ impl LinearTerms {
 
     /// Adds the terms. People see the first of them as a table.
     pub fn describe(&self, report: &mut Report) {
-        report.add("intercept", self.intercept);
-        report.data("feature_names", self.names.clone());
-        report.data("coefficients", self.coefficients.clone());
-        let terms = self.names.iter().zip(&self.coefficients);
-        let rows = terms.map(|(name, &coefficient)| vec![name.clone(), brief(coefficient)]);
-        let listed = rows.take(LISTED_COEFFICIENTS).collect();
-        report.table(&["feature", "coefficient"], listed);
-        if self.names.len() > LISTED_COEFFICIENTS {
-            report.text(format_args!("… --json lists all {}", self.names.len()));
-        }
+        Self::list(std::slice::from_ref(self), report);
+        by_feature(
+            &self.names,
+            &["coefficient"],
+            |row, _| brief(self.coefficients[row]),
+            report,
+        );
+    }
+
+    /// Adds one function, or one for each class, without a table.
+    pub fn list(all: &[Self], report: &mut Report) {
+        let Some(first) = all.first() else { return };
+        let key = if all.len() == 1 {
+            "intercept"
+        } else {
+            "intercepts"
+        };
+        report.add(key, one_or_all(all.iter().map(|terms| terms.intercept)));
+        report.data("feature_names", first.names.clone());
+        report.data(
+            "coefficients",
+            one_or_all(all.iter().map(|terms| terms.coefficients.clone())),
+        );
+    }
+}
+
+/// The value of the only function, or a list with one for each class.
+pub fn one_or_all(values: impl Iterator<Item = impl Into<Json>>) -> Json {
+    let values = Vec::from_iter(values.map(Into::into));
+    <[Json; 1]>::try_from(values).map_or_else(Json::from, |[only]| only)
+}
+
+/// Adds a table with a row for each of the first `names`, whose cells `cell(row, column)` gives.
+pub fn by_feature(
+    names: &[String],
+    header: &[impl AsRef<str>],
+    cell: impl Fn(usize, usize) -> String,
+    report: &mut Report,
+) {
+    let row = |(row, name): (usize, &String)| {
+        once(name.clone())
+            .chain((0..header.len()).map(|column| cell(row, column)))
+            .collect()
+    };
+    let rows = names.iter().take(LISTED_COEFFICIENTS).enumerate().map(row);
+    let header = once("feature").chain(header.iter().map(AsRef::as_ref));
+    report.table(&Vec::from_iter(header), rows.collect());
+    if names.len() > LISTED_COEFFICIENTS {
+        report.text(format_args!("… --json lists all {}", names.len()));
     }
 }
 
@@ -95,15 +138,20 @@ pub fn planes(model: &Model, planes: &Hyperplanes, report: &mut Report) {
         [] => {}
         [only] => only.describe(report),
         all => {
-            report.add(
-                "intercepts",
-                Vec::from_iter(all.iter().map(|terms| terms.intercept)),
-            );
-            report.data("feature_names", all[0].names.clone());
-            report.data(
-                "coefficients",
-                Vec::from_iter(all.iter().map(|terms| terms.coefficients.clone())),
-            );
+            LinearTerms::list(all, report);
+            let classes = class_names(model);
+            if classes.len() == all.len() && all.len() <= TABULATED {
+                by_feature(
+                    &all[0].names,
+                    &classes,
+                    |row, class| brief(all[class].coefficients[row]),
+                    report,
+                );
+            }
         }
     }
+}
+
+pub fn class_names(model: &Model) -> Vec<String> {
+    model.outcomes().iter().map(ToString::to_string).collect()
 }

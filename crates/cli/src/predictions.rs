@@ -2,41 +2,126 @@
 
 use std::{
     collections::BTreeMap,
+    fmt::Display,
     iter::once,
     path::Path,
     time::{Duration, Instant},
 };
 
 use serde_json::json;
-use wideberth::{Features, Model, Value, estimator::Samples, io::CsvWriter};
+use wideberth::{
+    Features, Model, Task, Value,
+    estimator::{self, Samples, Scores},
+    io::{CsvWriter, Shortest},
+};
 
-use crate::{data::Dataset, failure::Result, report::Report, scores::Predicted, session::Session};
+use crate::{
+    data::Dataset, failure::Result, families, places, report::Report, scores::Predicted,
+    session::Session,
+};
 
-/// CSV with the column `prediction`, and on request one for the probability of each outcome.
-pub struct PredictionFile<'m> {
-    writer: CsvWriter,
-    model: &'m Model,
-    has_probabilities: bool,
+/// What may be written beside each prediction.
+#[derive(Clone, Copy)]
+pub enum Extra {
+    /// The probability of each outcome.
+    Probabilities,
+    /// The ends of an interval of this level.
+    Interval(f64),
+    /// This many taggings, with their scores.
+    Best(usize),
 }
 
-impl<'m> PredictionFile<'m> {
-    pub fn create(path: &Path, model: &'m Model, has_probabilities: bool) -> Result<Self> {
-        let outcomes = model.outcomes().into_iter().filter(|_| has_probabilities);
-        let columns = outcomes.map(|outcome| format!("probability_{outcome}"));
+impl Extra {
+    /// The name of its flag, which is also its key in a report.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Probabilities => "probabilities",
+            Self::Interval(_) => "interval",
+            Self::Best(_) => "n-best",
+        }
+    }
+
+    fn header(self, model: &Model) -> Vec<String> {
+        match self {
+            Self::Probabilities => (model.outcomes().iter())
+                .map(|outcome| format!("probability_{outcome}"))
+                .collect(),
+            Self::Interval(_) => vec!["lower".into(), "upper".into()],
+            Self::Best(count) => (1..=count)
+                .flat_map(|rank| [format!("label_{rank}"), format!("score_{rank}")])
+                .collect(),
+        }
+    }
+
+    /// Its cells for the rows of `x`.
+    pub fn cells(self, model: &Model, x: &Features<'_>) -> estimator::Result<Cells> {
+        Ok(match self {
+            Self::Probabilities => Cells::Numbers(model.probabilities(x)?),
+            Self::Interval(level) => Cells::Numbers(families::intervals(model, x, level)?),
+            Self::Best(count) => {
+                let mut rows = Vec::new();
+                for taggings in families::n_best(model, x, count)? {
+                    let cells = |token: usize, rank: usize| match taggings.get(rank) {
+                        Some(found) => [
+                            found.labels[token].to_string(),
+                            Shortest(found.score).to_string(),
+                        ],
+                        None => Default::default(),
+                    };
+                    let tokens = taggings.first().map_or(0, |best| best.labels.len());
+                    rows.extend(
+                        (0..tokens)
+                            .map(|token| (0..count).flat_map(|rank| cells(token, rank)).collect()),
+                    );
+                }
+                Cells::Texts(rows)
+            }
+        })
+    }
+}
+
+/// The cells of an [`Extra`], with a row for each line of predictions.
+pub enum Cells {
+    Numbers(Scores),
+    Texts(Vec<Vec<String>>),
+}
+
+/// CSV with the column `prediction`, then a tagger's `sequence`, then those of any [`Extra`].
+pub struct PredictionFile {
+    writer: CsvWriter,
+    /// The number of rows or sequences so far.
+    written: usize,
+}
+
+impl PredictionFile {
+    pub fn create(path: &Path, model: &Model, extra: Option<Extra>) -> Result<Self> {
+        let mut header = vec!["prediction".to_owned()];
+        header.extend((model.task() == Task::Tagging).then(|| "sequence".into()));
+        header.extend(extra.into_iter().flat_map(|extra| extra.header(model)));
         Ok(Self {
-            writer: CsvWriter::create(path, once("prediction".to_owned()).chain(columns))?,
-            model,
-            has_probabilities,
+            writer: CsvWriter::create(path, header)?,
+            written: 0,
         })
     }
 
-    /// Writes the `predictions` for `x`.
-    pub fn write(&mut self, x: &Features<'_>, predictions: &[Value]) -> Result<()> {
-        let probabilities = self.has_probabilities.then(|| self.model.probabilities(x));
-        let probabilities = probabilities.transpose()?;
-        for (row, prediction) in predictions.iter().flat_map(Value::tokens).enumerate() {
-            let numbers = probabilities.as_ref().map_or(&[][..], |all| &all[row]);
-            self.writer.row([prediction], numbers)?;
+    pub fn write(&mut self, predictions: &[Value], cells: Option<&Cells>) -> Result<()> {
+        let mut line = 0;
+        for prediction in predictions {
+            self.written += 1;
+            let sequence = prediction.labels().map(|_| &self.written as &dyn Display);
+            for token in prediction.tokens() {
+                let (texts, numbers) = match cells {
+                    Some(Cells::Numbers(all)) => (&[][..], &all[line]),
+                    Some(Cells::Texts(all)) => (&all[line][..], &[][..]),
+                    None => Default::default(),
+                };
+                let texts = texts.iter().map(|text| text as &dyn Display);
+                self.writer.row(
+                    once(&token as &dyn Display).chain(sequence).chain(texts),
+                    numbers,
+                )?;
+                line += 1;
+            }
         }
         Ok(())
     }
@@ -44,6 +129,12 @@ impl<'m> PredictionFile<'m> {
     pub fn commit(self) -> Result<()> {
         Ok(self.writer.commit()?)
     }
+}
+
+/// The predictions for `x`, which follows this many `earlier` rows of a file.
+pub fn predict(model: &Model, x: &Features<'_>, earlier: usize) -> Result<Vec<Value>> {
+    (model.predict(x))
+        .map_err(|error| places::in_file(error, &model.preprocessing, |row| Some(earlier + row)))
 }
 
 /// For each column, the number of cells whose category training did not see, and the first.
@@ -85,7 +176,7 @@ pub struct Applied<'d> {
 
 impl<'d> Applied<'d> {
     pub fn new(model: &Model, data: &'d Dataset) -> Result<Self> {
-        Self::with(data, || Ok(model.predict(&data.all_rows)?))
+        Self::with(data, || predict(model, &data.all_rows, 0))
     }
 
     /// Like [`Applied::new`], for the data on which `model` was trained.
@@ -121,9 +212,12 @@ impl<'d> Applied<'d> {
         Ok(report)
     }
 
-    pub fn write(&self, path: &Path, model: &Model, has_probabilities: bool) -> Result<()> {
-        let mut file = PredictionFile::create(path, model, has_probabilities)?;
-        file.write(&self.data.all_rows, &self.all_rows)?;
+    pub fn write(&self, path: &Path, model: &Model, extra: Option<Extra>) -> Result<()> {
+        let cells = extra
+            .map(|extra| extra.cells(model, &self.data.all_rows))
+            .transpose()?;
+        let mut file = PredictionFile::create(path, model, extra)?;
+        file.write(&self.all_rows, cells.as_ref())?;
         file.commit()
     }
 }

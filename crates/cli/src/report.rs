@@ -22,6 +22,8 @@ pub struct Report(Vec<Entry>);
 enum Entry {
     /// A JSON key, its value, and whether people see it too.
     Field(&'static str, Json, bool),
+    /// A label and its value, for people.
+    Line(&'static str, String),
     /// Lines for people.
     Text(String),
     /// A JSON key, a heading for people, and what is under them.
@@ -42,7 +44,7 @@ impl Report {
     /// Adds a time, which people see to the millisecond.
     pub fn seconds(&mut self, key: &'static str, time: Duration) {
         self.data(key, time.as_secs_f64());
-        self.line(&key.replace('_', " "), format!("{:.3}", time.as_secs_f64()));
+        self.line(key, format!("{:.3}", time.as_secs_f64()));
     }
 
     fn field(&mut self, key: &'static str, value: Json, is_shown: bool) {
@@ -57,8 +59,8 @@ impl Report {
     }
 
     /// Adds a labelled line that only people see.
-    pub fn line(&mut self, label: &str, value: impl Display) {
-        self.text(labelled(label, &value));
+    pub fn line(&mut self, label: &'static str, value: impl Display) {
+        self.0.push(Entry::Line(label, value.to_string()));
     }
 
     /// Adds a paragraph that only people see.
@@ -67,10 +69,12 @@ impl Report {
     }
 
     /// Adds a table that only people see. All columns but the first are aligned to the right.
-    pub fn table(&mut self, header: &[&str], rows: Vec<Vec<String>>) {
+    pub fn table(&mut self, header: &[impl AsRef<str>], rows: Vec<Vec<String>>) {
         let mut table = Table::new();
         table.load_style(presets::NOTHING);
-        table.set_header(header).add_rows(rows);
+        table
+            .set_header(header.iter().map(AsRef::as_ref))
+            .add_rows(rows);
         for (position, column) in table.column_iter_mut().enumerate() {
             column.set_padding((if position > 0 { 2 } else { 0 }, 0));
             if position > 0 {
@@ -94,13 +98,19 @@ impl Report {
     }
 
     pub fn to_text(&self) -> String {
+        let labels = self.0.iter().map(|entry| match entry {
+            Entry::Field(label, _, true) | Entry::Line(label, _) => label.len(),
+            _ => 0,
+        });
+        let width = labels.fold(LABEL_WIDTH, usize::max);
+        let labelled =
+            |label: &str, value: &str| format!("{:width$} {value}\n", label.replace('_', " "));
         let mut text = String::new();
         for entry in &self.0 {
             match entry {
                 Entry::Field(_, _, false) => {}
-                Entry::Field(key, value, true) => {
-                    text += &labelled(&key.replace('_', " "), &readable(value));
-                }
+                Entry::Field(key, value, true) => text += &labelled(key, &readable(value)),
+                Entry::Line(label, value) => text += &labelled(label, value),
                 Entry::Text(lines) => text += &format!("{}\n", lines.trim_end()),
                 Entry::Section(_, heading, report) => {
                     text += &format!("\n{heading}\n");
@@ -122,15 +132,11 @@ impl Serialize for Report {
             match entry {
                 Entry::Field(key, value, _) => object.serialize_entry(key, value)?,
                 Entry::Section(key, _, report) => object.serialize_entry(key, report)?,
-                Entry::Text(_) => {}
+                Entry::Line(..) | Entry::Text(_) => {}
             }
         }
         object.end()
     }
-}
-
-fn labelled(label: &str, value: &dyn Display) -> String {
-    format!("{label:LABEL_WIDTH$} {value}\n")
 }
 
 fn readable(value: &Json) -> String {
@@ -138,6 +144,7 @@ fn readable(value: &Json) -> String {
         Json::String(text) => text.clone(),
         Json::Bool(holds) => if *holds { "yes" } else { "no" }.into(),
         Json::Number(number) if number.is_f64() => brief(number.as_f64().unwrap_or_default()),
+        Json::Array(items) if items.is_empty() => "none".into(),
         Json::Array(items) => {
             let mut listed: Vec<_> = items.iter().take(LISTED).map(readable).collect();
             listed.extend((items.len() > LISTED).then(|| format!("… ({} in all)", items.len())));

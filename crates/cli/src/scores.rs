@@ -3,12 +3,17 @@
 use serde_json::json;
 use wideberth::{
     Task, Value,
-    estimator::{Error, Result},
+    estimator::{Error, Result, score::weighted_mean},
     io::Class,
     metrics::{self, Average, ConfusionMatrix, SpanReport},
 };
 
-use crate::{estimator::Target, failure::Failure, report::Report};
+use crate::{
+    data::Dataset,
+    estimator::{Rows, Target},
+    failure::Failure,
+    report::Report,
+};
 
 /// The most classes that a report lists one by one.
 const LISTED_CLASSES: usize = 30;
@@ -20,7 +25,7 @@ pub struct Measure {
     pub name: &'static str,
     tasks: &'static [Task],
     pub greater_is_better: bool,
-    pub compute: fn(&Predicted) -> Result<f64>,
+    compute: fn(&Predicted) -> Result<f64>,
 }
 
 const LABELS: &[Task] = &[Task::Classification, Task::Novelty, Task::Tagging];
@@ -74,16 +79,8 @@ impl Measure {
         }
     }
 
-    /// The failure for a `--score` that is none of the `known` ones.
-    pub fn unknown(task: Task, known: impl Iterator<Item = &'static str>) -> Failure {
-        let known = Vec::from_iter(known).join(", ");
-        Failure::Usage(format!(
-            "--score must be one of those for this {task}: {known}"
-        ))
-    }
-
     /// The measures of `task` that suit the `targets`, the usual one first.
-    pub fn of<'a>(
+    fn of<'a>(
         task: Task,
         targets: impl Iterator<Item = &'a Value>,
     ) -> impl Iterator<Item = &'static Self> {
@@ -95,8 +92,62 @@ impl Measure {
     }
 }
 
+/// A measure as it scores one fold of a file.
+#[derive(Clone, Copy)]
+pub struct FoldMeasure {
+    pub measure: &'static Measure,
+    /// For R², the standard deviation of all targets. That of a small fold's own says nothing.
+    deviation: Option<f64>,
+}
+
+impl FoldMeasure {
+    /// The measures that suit `data`, the usual one first.
+    pub fn all(data: &Dataset) -> impl Iterator<Item = Self> {
+        let deviation = || {
+            let y = Vec::from_iter(data.targets.iter().flatten().filter_map(Value::number));
+            let weights = data.weights.as_deref();
+            let mean = weighted_mean(y.len(), weights, |row| y[row] - y[0]) + y.first()?;
+            metrics::rmse(&y, &vec![mean; y.len()], weights).ok()
+        };
+        Measure::of(data.task, data.targets.iter().flatten()).map(move |measure| Self {
+            measure,
+            deviation: (measure.name == "r2")
+                .then(deviation)
+                .flatten()
+                .filter(|&deviation| deviation > 0.0),
+        })
+    }
+
+    /// The score of predicting `values` for `rows`.
+    pub fn score(self, values: Vec<Value>, rows: &Rows<'_>) -> Result<f64> {
+        let predicted = Predicted::new(values, rows.y(), rows.weights());
+        match self.deviation {
+            Some(deviation) => Ok(1.0 - (predicted.by_number(metrics::rmse)? / deviation).powi(2)),
+            None => (self.measure.compute)(&predicted),
+        }
+    }
+}
+
+/// The one of `scores` whose `name` was given to `--score`, or else the first.
+pub fn choose<T>(
+    mut scores: Vec<T>,
+    name: fn(&T) -> &'static str,
+    given: Option<&str>,
+    task: Task,
+) -> Result<T, Failure> {
+    let is_wanted = |score| given.is_none_or(|given| given.replace('-', "_") == name(score));
+    match scores.iter().position(is_wanted) {
+        Some(position) => Ok(scores.swap_remove(position)),
+        None => Err(Failure::Usage(format!(
+            "--score must be one of those for this {task}: {}",
+            Vec::from_iter(scores.iter().map(name)).join(", ")
+        ))),
+    }
+}
+
 /// Predictions beside their targets.
 pub struct Predicted {
+    /// Those of rows with a target come first.
     pub values: Vec<Value>,
     pub truth: Option<Vec<Value>>,
     pub weights: Option<Vec<f64>>,
@@ -105,11 +156,23 @@ pub struct Predicted {
 type Score<T, R = f64> = fn(&[T], &[T], Option<&[f64]>) -> Result<R>;
 
 impl Predicted {
-    pub fn new(values: Vec<Value>, targets: &[Target], weights: Option<&[f64]>) -> Self {
+    pub fn new(mut values: Vec<Value>, targets: &[Target], weights: Option<&[f64]>) -> Self {
+        let truth = Vec::from_iter(targets.iter().flatten().cloned());
+        let labelled = weights.map(|weights| {
+            weights
+                .iter()
+                .zip(targets)
+                .filter(|(_, target)| target.is_some())
+        });
+        if (1..values.len()).contains(&truth.len()) {
+            let mut rows = Vec::from_iter(values.into_iter().zip(targets));
+            rows.sort_by_key(|(_, target)| target.is_none());
+            values = rows.into_iter().map(|(value, _)| value).collect();
+        }
         Self {
             values,
-            truth: targets.iter().cloned().collect(),
-            weights: weights.map(Vec::from),
+            truth: Some(truth).filter(|truth| !truth.is_empty()),
+            weights: labelled.map(|rows| rows.map(|(&weight, _)| weight).collect()),
         }
     }
 
@@ -138,7 +201,7 @@ impl Predicted {
 
     fn by<T, R>(&self, score: Score<T, R>, convert: fn(&Value) -> T) -> Result<R> {
         let truth = self.truth()?;
-        let [truth, predicted] = [truth, &self.values].map(|values| {
+        let [truth, predicted] = [truth, &self.values[..truth.len()]].map(|values| {
             Vec::from_iter(
                 values
                     .iter()
@@ -160,7 +223,13 @@ impl Predicted {
         }
         let measures = Vec::from_iter(Measure::of(task, self.truth.iter().flatten()));
         for measure in &measures {
-            report.add(measure.name, (measure.compute)(self).ok());
+            match (measure.compute)(self) {
+                Ok(score) => report.add(measure.name, score),
+                Err(error) if self.truth.is_some() => {
+                    report.line(measure.name, format_args!("none: {error}"))
+                }
+                Err(_) => {}
+            }
         }
         if measures.iter().any(|measure| measure.tasks == SPANS) {
             self.spans()

@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use wideberth::{
     Features, Origin, Task, Value,
-    io::{self, Class, Format, SequenceReader, Sequences},
+    io::{self, Format, SequenceReader, Sequences},
     ssvm::{Corpus, Template},
 };
 
@@ -16,6 +16,8 @@ use crate::{
 /// What a [`Dataset`] of sequences keeps besides its rows.
 pub struct Source {
     pub format: Format,
+    /// The columns of `--ignore`, counted from 0.
+    pub ignored: Vec<usize>,
     file: String,
     lines: Vec<Vec<usize>>,
     /// The attributes of all rows, once they have been extracted, and the template that made them.
@@ -27,16 +29,22 @@ impl Source {
         self.lines.iter().map(Vec::len).sum()
     }
 
-    /// Fails at the line of the first label that has a `fault`, given the label before it.
-    pub fn check_labels(
+    /// Fails at the line of the first step between two labels that has a `fault`. `None` is the
+    /// start or the end of a sequence.
+    pub fn check_steps(
         &self,
         data: &Dataset,
-        fault: impl Fn(Option<&Class>, &Class) -> Option<String>,
+        fault: impl Fn(Option<&str>, Option<&str>) -> Option<String>,
     ) -> Result<()> {
         let sequences = data.targets.iter().flatten().filter_map(Value::labels);
         for (labels, lines) in sequences.zip(&self.lines) {
-            for (position, (label, &line)) in labels.iter().zip(lines).enumerate() {
-                if let Some(problem) = fault(labels[..position].last(), label) {
+            let mut previous = None;
+            let steps = labels
+                .iter()
+                .map(|label| Some(label.as_str()))
+                .chain([None]);
+            for (next, &line) in steps.zip(lines.iter().chain(lines.last())) {
+                if let Some(problem) = fault(previous, next) {
                     let file = self.file.clone();
                     return Err(io::Error::Line {
                         file,
@@ -45,6 +53,7 @@ impl Source {
                     }
                     .into());
                 }
+                previous = next;
             }
         }
         Ok(())
@@ -64,6 +73,17 @@ pub fn read(
         Sequences::Columns(_, layout) => Some(layout),
         Sequences::Attributes(_) => None,
     };
+    let ignored =
+        flags
+            .ignored()
+            .into_iter()
+            .map(|name| match (column("--ignore", &name)?, columns) {
+                (number, Some(layout)) if (1..=layout.columns).contains(&number) => Ok(number - 1),
+                _ => Err(Failure::Usage(format!(
+                    "--ignore: {file} has no column {name}"
+                ))),
+            });
+    let ignored = ignored.collect::<Result<_>>()?;
     let origin = Origin {
         format: Some(format.name().into()),
         // The label is the first field of the formats without columns.
@@ -80,6 +100,7 @@ pub fn read(
     );
     dataset.source = Some(Source {
         format,
+        ignored,
         file,
         lines: data.lines,
         extracted: None,
@@ -116,18 +137,40 @@ fn open(
     if let Some(trained) = trained.filter(|&trained| trained != format) {
         return Err(crate::data::other_format(&file, format, trained.name()));
     }
-    if let Some(flag) = flags.table_flags().find(|&flag| flag != "--target") {
+    if let Some(flag) = flags
+        .table_flags()
+        .find(|flag| !["--target", "--ignore"].contains(flag))
+    {
         return Err(Failure::Usage(format!(
             "{flag} is for tables, not for sequences"
         )));
     }
     let mut reader = SequenceReader::new(input, format);
+    let layout = origin.and_then(|origin| origin.columns);
     if let Some(target) = &flags.target {
-        let problem = "for sequences, --target is a column's number, counted from 1";
-        reader = reader.target(target.parse().map_err(|_| Failure::usage(problem))?);
+        let target = column("--target", target)?;
+        if let Some(own) = layout
+            .map(|layout| layout.target + 1)
+            .filter(|&own| own != target)
+        {
+            return Err(Failure::Usage(format!(
+                "--target is {target}, but the model's labels are those of column {own}"
+            )));
+        }
+        reader = reader.target(target);
     }
-    if let Some(layout) = origin.and_then(|origin| origin.columns) {
-        reader = reader.layout(layout);
-    }
-    Ok((reader, format, file))
+    Ok((
+        layout.into_iter().fold(reader, SequenceReader::layout),
+        format,
+        file,
+    ))
+}
+
+fn column(flag: &str, text: &str) -> Result<usize> {
+    let problem = |_| {
+        Failure::Usage(format!(
+            "for sequences, {flag} is a column's number, counted from 1"
+        ))
+    };
+    text.parse().map_err(problem)
 }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use unicode_normalization::UnicodeNormalization;
 use wideberth::{Features, Value, estimator::Kind};
 
 use crate::{data::Dataset, session::Session};
 
-/// Warns of each column with two values that differ only in case or a final full stop. They stay
-/// apart, because such a difference can be meant.
+/// Warns of each column with two values that differ only in case, width or a final full stop. They
+/// stay apart, because such a difference can be meant.
 pub fn warn_of_lookalikes(data: &Dataset, session: &Session) {
     let Features::Table(table) = &data.x else {
         return;
@@ -33,7 +34,9 @@ pub fn warn_of_lookalikes(data: &Dataset, session: &Session) {
 fn lookalikes(values: BTreeSet<&str>) -> Option<(&str, &str)> {
     let mut seen = BTreeMap::new();
     values.into_iter().find_map(|value| {
-        let plain = value.trim_end_matches('.').to_lowercase();
+        let plain = String::from_iter(value.nfkc())
+            .trim_end_matches('.')
+            .to_lowercase();
         Some((seen.insert(plain, value)?, value))
     })
 }

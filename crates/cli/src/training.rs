@@ -6,8 +6,8 @@ use std::{
 };
 
 use wideberth::{
-    Features, Model, Origin, Task,
-    estimator::Samples,
+    Features, Model, Origin, Preprocessing, Task,
+    estimator::{Error, Fit, Samples, Stop},
     io,
     pipeline::{MinMax, Scale, Step},
 };
@@ -18,8 +18,11 @@ use crate::{
     describe,
     estimator::{Pipeline, Prepare},
     failure::{Failure, Result},
+    families::{self, FAMILIES},
+    places,
     plot::{self, PlotFlag},
-    predictions::Applied,
+    predictions::{Applied, Extra},
+    printf::general,
     report::Report,
     scores::Predicted,
     session::Session,
@@ -97,7 +100,7 @@ impl<'a> Training<'a> {
         let (inputs, parameters) = (Vec::from_iter(chosen.inputs()), chosen.parameters(&[])?);
         let mut training = Self::open(flags, &chosen.data, &inputs, parameters.task(), session)?;
         let start = Instant::now();
-        parameters.index(&mut training.data, &training.session.context)?;
+        parameters.index(&mut training.data, training.session)?;
         training.read_time += start.elapsed();
         training.algorithm = chosen.algorithm.name;
         Ok(training)
@@ -144,12 +147,15 @@ impl<'a> Training<'a> {
 
     pub fn setup(&self, parameters: &dyn Parameters) -> Setup<'_> {
         let is_table = matches!(self.data.x, Features::Table(_));
-        let scale = match self.flags.scale {
+        let is_scaled = is_table && parameters.is_scaled();
+        let scaling = self.flags.scale.or(is_scaled.then_some(Scaling::Standard));
+        let scale = match (scaling, parameters.has_intercept()) {
             _ if parameters.is_scale_free() => Scale::None,
-            Some(Scaling::Standard) => Scale::Standard,
-            Some(Scaling::Minmax) => Scale::MinMax(MinMax::default()),
-            None if is_table && parameters.is_scaled() => Scale::Standard,
-            Some(Scaling::None) | None => Scale::None,
+            (Some(Scaling::Standard), true) => Scale::Standard,
+            (Some(Scaling::Standard), false) => Scale::Rms,
+            (Some(Scaling::Minmax), true) => Scale::MinMax(MinMax::default()),
+            (Some(Scaling::Minmax), false) => Scale::MaxAbs,
+            (Some(Scaling::None) | None, _) => Scale::None,
         };
         Setup {
             data: &self.data,
@@ -168,6 +174,30 @@ impl<'a> Training<'a> {
         Ok(setup.prepare.then(parameters.estimator(&setup)?))
     }
 
+    /// The `error` of a fit, in the terms of the file and the flags.
+    pub fn explain(&self, error: Error) -> Failure {
+        let encode = Prepare {
+            scale: Scale::None,
+            is_table: matches!(self.data.x, Features::Table(_)),
+            watches_constants: false,
+        };
+        let steps =
+            (self.data.rows()).and_then(|rows| encode.fit_with(&rows, &self.session.context));
+        let steps: Preprocessing = steps.unwrap_or_default();
+        let reword = |message| {
+            families::find(self.algorithm)
+                .into_iter()
+                .fold(message, |message, algorithm| {
+                    algorithm.in_own_words(message)
+                })
+        };
+        match places::in_file(error, &steps, |row| self.data.positions.get(row).copied()) {
+            Failure::Usage(message) => Failure::Usage(reword(message)),
+            Failure::Other(message) => Failure::Other(reword(message)),
+            other => other,
+        }
+    }
+
     /// Scores the model, writes the outputs and returns the report.
     pub fn finish(&self, mut trained: Trained) -> Result<Report> {
         trained.model.origin = Origin {
@@ -177,6 +207,9 @@ impl<'a> Training<'a> {
         let (flags, model) = (self.flags, &trained.model);
         let mut report = self.describe_fit(model, trained.fit_time);
         report.append(trained.report);
+        for family in FAMILIES {
+            (family.review)(model, &self.data, self.session, &mut report);
+        }
         describe::model(model, &mut report);
         // The fit is the costly part, so a fault in what follows must not lose it.
         if let Some(path) = &flags.output {
@@ -204,7 +237,10 @@ impl<'a> Training<'a> {
                 report.section("test", "Test", applied.describe(model, self.session)?);
             }
             // A clustering never sees its targets, so they judge it fairly.
-            (Some(applied), None) if self.data.task == Task::Clustering => {
+            (Some(applied), None)
+                if self.data.task == Task::Clustering && self.data.has_targets() =>
+            {
+                report.text("");
                 applied.scored.describe(self.data.task, &mut report);
             }
             _ => {}
@@ -227,7 +263,11 @@ impl<'a> Training<'a> {
         )?;
         if let (Some(path), Some(applied)) = (&flags.predictions, &applied) {
             let has_probabilities = flags.probabilities && !model.outcomes().is_empty();
-            applied.write(path, model, has_probabilities)?;
+            applied.write(
+                path,
+                model,
+                has_probabilities.then_some(Extra::Probabilities),
+            )?;
         }
         Ok(report)
     }
@@ -250,15 +290,47 @@ impl<'a> Training<'a> {
         report.seconds("read_seconds", self.read_time);
         report.seconds("fit_seconds", fit_time);
         describe::convergence(model, &mut report);
-        warn_unless_converged(model, self.session);
+        warn_unless_converged(model, || self.remedy(), self.session);
         report
+    }
+
+    /// What lets a fit converge that ran out of iterations.
+    fn remedy(&self) -> Option<String> {
+        let algorithm = families::find(self.algorithm)?;
+        let (flags, usual) = (algorithm.flag_names(), algorithm.parse(&[]).ok()?);
+        let own = |name: &&str| flags.iter().any(|flag| flag == name);
+        let mut remedy = format!("raise --{}", ["max-iter", "epochs"].into_iter().find(own)?);
+        if own(&"early-stopping") {
+            remedy += ", or pass --early-stopping";
+        } else if usual.is_scaled() && self.setup(&*usual).prepare.scale == Scale::None {
+            remedy += ", or try --scale standard";
+        }
+        Some(remedy)
     }
 }
 
-pub fn warn_unless_converged(model: &Model, session: &Session) {
-    if let Some(fit) = model.report().filter(|fit| !fit.converged()) {
-        session.warn(&format!("the fit did not converge: it {}", fit.stop));
-    }
+/// `remedy` says what to do about the iteration limit.
+pub fn warn_unless_converged(
+    model: &Model,
+    remedy: impl FnOnce() -> Option<String>,
+    session: &Session,
+) {
+    let Some(fit) = model.report().filter(|fit| !fit.converged()) else {
+        return;
+    };
+    let gap = (fit.gap > 0.0).then(|| format!(", with a gap of {}", general(fit.gap, 3)));
+    let gap = gap.unwrap_or_default();
+    let advice = match fit.stop {
+        Stop::Precision => gap + "; raise the tolerance",
+        Stop::IterationLimit => remedy()
+            .into_iter()
+            .fold(gap, |gap, remedy| format!("{gap}; {remedy}")),
+        _ => String::new(),
+    };
+    session.warn(&format!(
+        "the fit did not converge: it {}{advice}",
+        fit.stop
+    ));
 }
 
 /// Reads `--test`, whose rows count equally. If its predictions are wanted, it may lack the target.

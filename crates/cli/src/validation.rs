@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use wideberth::{
     IntoModel, Task, Value,
-    estimator::{Accuracy, Context, Fit, Fold, Result, Samples, Score},
+    estimator::{Accuracy, Context, Error, Fit, Fold, Result, Samples, Score},
     pipeline::{CrossValidation, Folds},
 };
 
@@ -19,6 +19,20 @@ const AFFORDABLE_FIT: Duration = Duration::from_secs(5);
 /// Reads the value of `--folds`.
 pub fn fold_count(text: &str) -> Result<usize, &'static str> {
     (text.parse().ok().filter(|&count| count >= 2)).ok_or("expected a whole number from 2 up")
+}
+
+/// The number of folds that was `given`, or else the usual one, or one for each row if that is less.
+pub fn usual_count(given: Option<usize>, data: &Dataset) -> Result<usize> {
+    let weights = data.weights.as_ref();
+    let rows = weights.map_or(data.x.len(), |all| {
+        all.iter().filter(|&&weight| weight > 0.0).count()
+    });
+    match given {
+        None if rows < 2 => Err(Error::Data(
+            "cross-validation needs at least two rows".into(),
+        )),
+        given => Ok(given.unwrap_or(FOLDS.min(rows))),
+    }
 }
 
 /// `count` folds of `data`: stratified if it has classes, and otherwise only shuffled.

@@ -23,6 +23,7 @@ pub mod rescaled;
 pub mod score;
 pub mod scores;
 mod slots;
+mod spans;
 mod table;
 mod tokens;
 
@@ -40,6 +41,7 @@ pub use random::{Generator, generator};
 pub use report::{FitReport, Stop};
 pub use score::{Accuracy, Metric, R2, Score, Scorer, UsualFolds};
 pub use slots::{Slots, suits_dense};
+pub use spans::{SpanLabel, SpanScheme};
 pub use table::{Categories, CategoryView, Column, Field, Kind, Schema, Table};
 pub use tokens::{TokenAccuracy, check_tagged, token_accuracy};
 pub use wideberth_vectors::{IntoSample, IntoSamples, Samples};

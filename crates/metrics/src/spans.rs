@@ -1,15 +1,20 @@
 //! Precision, recall and F1 of labelled spans, as the CoNLL shared tasks' `conlleval` counts them.
 //!
-//! A label is a position and a kind, as in `B-NP`, or a bare position. `B` begins a span, `I` is
-//! inside one, `E` or `L` ends one, and `S` or `U` is a span by itself. Any other label is outside.
-//! A token that cannot continue the span before it begins a new one, so IOB1, IOB2, IOE and IOBES
-//! are all read rightly. A predicted span is right if a true one has the same kind and both ends.
+//! Any label that is no [`SpanLabel`] is outside.
+//! A token that cannot continue the span before it begins a new one, so IOB1, IOB2, IOE, IOBES
+//! and BMES are all read rightly. A predicted span is right if a true one has the same kind and both ends.
 
 use std::{collections::BTreeMap, fmt, ops::Range};
 
-use wideberth_estimator::{Data, Predict, Samples, Scorer, check_tagged};
+use wideberth_estimator::{Data, Predict, Samples, Scorer, SpanLabel, check_tagged};
 
 use crate::{Result, Tally, grid};
+
+const SCHEMES: [[char; 4]; 3] = [
+    ['B', 'I', 'E', 'S'],
+    ['B', 'I', 'L', 'U'],
+    ['B', 'M', 'E', 'S'],
+];
 
 /// Consecutive tokens that form one phrase or entity.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,28 +25,20 @@ pub struct Span<'a> {
     pub tokens: Range<usize>,
 }
 
-/// Whether the label may continue a span, whether it may be continued, and its kind.
-fn parse(label: &str) -> Option<(bool, bool, &str)> {
-    let (position, kind) = label.split_once('-').unwrap_or((label, ""));
-    match position {
-        "B" => Some((false, true, kind)),
-        "I" => Some((true, true, kind)),
-        "E" | "L" => Some((true, false, kind)),
-        "S" | "U" => Some((false, false, kind)),
-        _ => None,
-    }
-}
-
-/// Whether `labels` mark spans: one is like `B-NP` or `I-NP`, or all but `O` are positions.
+/// Whether `labels` mark spans: one is like `B-NP` or `I-NP`, or all but `O` are the positions of one
+/// scheme.
 pub fn marks_spans(labels: &[impl AsRef<str>]) -> bool {
-    let mut inside = labels
+    let inside = labels
         .iter()
         .map(AsRef::as_ref)
         .filter(|&label| label != "O");
+    let is_within = |scheme: &[char]| {
+        (inside.clone()).all(|label| label.starts_with(scheme) && SpanLabel::parse(label).is_some())
+    };
     inside
         .clone()
         .any(|label| label.starts_with("B-") || label.starts_with("I-"))
-        || inside.clone().next().is_some() && inside.all(|label| parse(label).is_some())
+        || inside.clone().next().is_some() && SCHEMES.iter().any(|scheme| is_within(scheme))
 }
 
 /// The spans of one sequence, in order.
@@ -54,7 +51,12 @@ pub fn marks_spans(labels: &[impl AsRef<str>]) -> bool {
 pub fn spans(labels: &[impl AsRef<str>]) -> Vec<Span<'_>> {
     let (mut spans, mut is_open) = (Vec::<Span>::new(), false);
     for (position, label) in labels.iter().enumerate() {
-        let Some((continues, stays_open, kind)) = parse(label.as_ref()) else {
+        let Some(SpanLabel {
+            continues,
+            stays_open,
+            kind,
+        }) = SpanLabel::parse(label.as_ref())
+        else {
             is_open = false;
             continue;
         };

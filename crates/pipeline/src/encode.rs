@@ -266,13 +266,22 @@ impl Encoder {
     /// For each column of the result, how it follows from the table's own units. See
     /// [`Affine::unscale`].
     pub fn affine_maps(&self) -> Vec<Affine> {
-        let mut maps = vec![Affine::IDENTITY; self.features()];
+        self.by_feature(Affine::IDENTITY, |slot| self.scaler.affine(slot))
+    }
+
+    /// For each column of the result, `of_number` at its slot, or else `of_category`.
+    pub(crate) fn by_feature<T: Clone>(
+        &self,
+        of_category: T,
+        of_number: impl Fn(usize) -> T,
+    ) -> Vec<T> {
+        let mut all = vec![of_category; self.features()];
         for (kind, slot, start) in self.layout() {
             if kind == Kind::Number {
-                maps[start] = self.scaler.affine(slot);
+                all[start] = of_number(slot);
             }
         }
-        maps
+        all
     }
 
     /// The columns of `table` that hold categories which training did not see.

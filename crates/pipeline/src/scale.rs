@@ -56,6 +56,11 @@ pub enum Scale {
     Standard,
     /// [`MinMax`].
     MinMax(MinMax),
+    /// Divides each column by its root mean square. It shifts nothing, as a model without an
+    /// intercept needs, and so keeps a constant column.
+    Rms,
+    /// Like [`Rms`](Self::Rms), but divides by the greatest magnitude.
+    MaxAbs,
 }
 
 impl Step for Standardize {}
@@ -92,7 +97,7 @@ impl<'a, Y: Clone + Sync> Fit<MatrixView<'a>, Y> for Scale {
         let (x, weights) = (data.x(), data.weights());
         let range = match *self {
             Self::None => return Ok(x.check_finite().map(|()| Scaler::IDENTITY)?),
-            Self::Standard => None,
+            Self::Standard | Self::Rms | Self::MaxAbs => None,
             Self::MinMax(MinMax { low, high }) => {
                 parameter::finite("low", low)?;
                 parameter::require(
@@ -110,11 +115,17 @@ impl<'a, Y: Clone + Sync> Fit<MatrixView<'a>, Y> for Scale {
         if weights.is_some() || summaries.iter().any(|column| !column.mean.is_finite()) {
             x.check_finite()?;
         }
-        let (center, spread): (Vec<_>, Vec<_>) = match range {
-            None => columns.moments(&summaries).into_iter().unzip(),
-            Some((low, high)) => (summaries.iter())
+        let (center, spread): (Vec<_>, Vec<_>) = match self {
+            Self::MinMax(MinMax { low, high }) => (summaries.iter())
                 .map(|column| (column.min, (column.max - column.min) / (high - low)))
                 .unzip(),
+            Self::MaxAbs => (summaries.iter())
+                .map(|column| (0.0, column.max.max(-column.min)))
+                .unzip(),
+            Self::Rms => (columns.moments(&summaries).into_iter())
+                .map(|(mean, deviation)| (0.0, mean.hypot(deviation)))
+                .unzip(),
+            _ => columns.moments(&summaries).into_iter().unzip(),
         };
         let overflows = |&slot: &usize| !(center[slot].is_finite() && spread[slot].is_finite());
         if let Some(column) = (0..spread.len())
@@ -126,7 +137,8 @@ impl<'a, Y: Clone + Sync> Fit<MatrixView<'a>, Y> for Scale {
                 column.min, column.max
             )));
         }
-        let shifts = suits_dense(x.columns(), columns.stored / x.len());
+        let shifts = !matches!(self, Self::Rms | Self::MaxAbs)
+            && suits_dense(x.columns(), columns.stored / x.len());
         let (low, high) = range.unwrap_or_default();
         let shift = shifts.then(|| Shift {
             center,

@@ -297,9 +297,15 @@ fn judge<S: Samples, Y: Clone + Sync, E: Fit<S, Y>, R: Send>(
             "`fit_candidates` must visit each candidate and fold once".into(),
         ));
     }
-    let mut verdicts = verdicts
-        .into_iter()
-        .map(|((_, fold), verdict)| verdict.map_err(|error| in_fold(fold, error)));
+    let mut verdicts = verdicts.into_iter().map(|((_, fold), verdict)| {
+        verdict.map_err(|error| {
+            if folds.len() > 1 {
+                in_fold(fold, error)
+            } else {
+                error
+            }
+        })
+    });
     let outcomes: Vec<Result<Vec<R>>> = (candidates.iter())
         // Collecting twice uses up a candidate's verdicts even after an error.
         .map(|_| {

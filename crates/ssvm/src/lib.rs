@@ -27,8 +27,8 @@ pub use multiclass::{
     Columns, MatrixModel, Multiclass, MulticlassModel, MulticlassSvm, SampleFeatures,
 };
 pub use sequence::{
-    AttributeTagger, Given, PerToken, Sequence, SequenceModel, SequenceSvm, Tagging, Template,
-    TemplateError, TemplateTagger, TokenFeatures, bio_allows,
+    AttributeTagger, Given, Imbalance, PerToken, Sequence, SequenceModel, SequenceSvm, Tagging,
+    Template, TemplateError, TemplateTagger, TokenFeatures,
 };
 pub use solver::MAX_WEIGHTS;
 pub use structure::{Problem, StructuralModel, StructuralSvm, Structure};

@@ -20,10 +20,10 @@ use crate::{
     families, plot,
     printf::brief,
     report::Report,
-    scores::Measure,
+    scores::{self, FoldMeasure},
     session::Session,
     training::{Trained, Training, TrainingFlags},
-    validation::{self, FOLDS},
+    validation::{self, fold_count},
 };
 use race::{Race, Runner};
 
@@ -42,9 +42,9 @@ pub struct Compare {
     /// Compare only these, separated by commas [default: all that suit the task]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     algorithms: Vec<String>,
-    /// The number of folds
-    #[arg(long, value_name = "N", default_value_t = FOLDS)]
-    folds: usize,
+    /// The number of folds [default: 5]
+    #[arg(long, value_name = "N", value_parser = fold_count)]
+    folds: Option<usize>,
     /// The score to rank by: any that a report shows, such as macro-f1 or mae [default: accuracy
     /// or r2]
     #[arg(long, value_name = "NAME")]
@@ -63,10 +63,21 @@ impl Compare {
             session,
         )?;
         let (data, session) = (&training.data, training.session());
+        let measures = FoldMeasure::all(data).collect();
+        let judge = scores::choose(
+            measures,
+            |judge: &FoldMeasure| judge.measure.name,
+            self.score.as_deref(),
+            data.task,
+        )?;
+        let (score, folds) = (
+            judge.measure.name,
+            validation::usual_count(self.folds, data)?,
+        );
         let race = Race {
-            measure: self.measure(&training)?,
+            judge,
             rows: data.rows()?,
-            folds: validation::folds(data, self.folds, session.seed)?,
+            folds: validation::folds(data, folds, session.seed)?,
         };
         let share = if self.flags.wants_model() {
             SHARES.0
@@ -93,15 +104,15 @@ impl Compare {
         };
 
         let mut ranking = Report::default();
-        ranking.add("score", race.measure.name);
-        ranking.add("folds", self.folds);
+        ranking.add("score", score);
+        ranking.add("folds", folds);
         ranking.add("best", winner);
         ranking.add("best_score", scores.mean());
-        describe_runners(&runners, race.measure.name, &mut ranking);
+        describe_runners(&runners, score, &mut ranking);
         let scored = runners
             .iter()
             .filter_map(|runner| Some((runner.name, runner.outcome.as_ref().ok()?)));
-        let draw = || plot::ranking(race.measure.name, &Vec::from_iter(scored));
+        let draw = || plot::ranking(score, &Vec::from_iter(scored));
         if !self.flags.wants_model() {
             self.flags.plot.write(draw)?;
             let mut report = Report::default();
@@ -125,22 +136,6 @@ impl Compare {
         };
         training.algorithm = winner;
         training.finish(trained)
-    }
-
-    fn measure(&self, training: &Training<'_>) -> Result<&'static Measure> {
-        let (task, wanted) = (
-            training.data.task,
-            self.score.as_ref().map(|name| name.replace('-', "_")),
-        );
-        let found = Measure::of(task, training.data.targets.iter().flatten())
-            .find(|measure| wanted.as_ref().is_none_or(|name| name == measure.name));
-        found.ok_or_else(|| {
-            Measure::unknown(
-                task,
-                Measure::of(task, training.data.targets.iter().flatten())
-                    .map(|measure| measure.name),
-            )
-        })
     }
 
     /// The pipeline of each chosen algorithm, with its default parameters.

@@ -52,7 +52,7 @@ impl Evaluate {
         self.plot
             .write(|| plot::results(&model, &data, "test", &applied.scored))?;
         if let Some(path) = &self.predictions {
-            applied.write(path, &model, false)?;
+            applied.write(path, &model, None)?;
         }
         Ok(report)
     }

@@ -38,11 +38,13 @@ impl Train {
 
         let start = Instant::now();
         let pipeline = training.pipeline(&*parameters)?;
-        let fitted = pipeline.fit_with(&training.data.rows()?, &training.session().context)?;
+        let fitted = pipeline.fit_with(&training.data.rows()?, &training.session().context);
         let fit_time = start.elapsed();
 
         training.finish(Trained {
-            model: fitted.into_model(),
+            model: fitted
+                .map_err(|error| training.explain(error))?
+                .into_model(),
             fit_time,
             report: Report::default(),
             held_out: self.validate(&training, &pipeline, fit_time),

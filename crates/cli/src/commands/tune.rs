@@ -17,10 +17,10 @@ use crate::{
     plot,
     printf::brief,
     report::Report,
-    scores::{Measure, Predicted},
+    scores::{self, FoldMeasure},
     session::Session,
     training::{Trained, Training, TrainingFlags},
-    validation::{self, FOLDS, fold_count},
+    validation::{self, fold_count},
 };
 
 const MAX_CANDIDATES: usize = 10_000;
@@ -36,9 +36,9 @@ pub struct Tune {
     /// [default: a grid that suits the algorithm and the data]
     #[arg(long, value_name = "NAME=VALUES", value_parser = axis, help_heading = "Search")]
     grid: Vec<Axis>,
-    /// The number of folds
-    #[arg(long, value_name = "N", default_value_t = FOLDS, value_parser = fold_count, help_heading = "Search")]
-    folds: usize,
+    /// The number of folds [default: 5]
+    #[arg(long, value_name = "N", value_parser = fold_count, help_heading = "Search")]
+    folds: Option<usize>,
     /// The score to optimise: any that a report shows, such as macro-f1 or mae [default: accuracy
     /// or r2]
     #[arg(long, value_name = "NAME", help_heading = "Search")]
@@ -79,22 +79,33 @@ impl Tune {
         let (name, is_held_out) = (judge.name(), judge.is_held_out());
         let greater_is_better = judge.greater_is_better();
         let folds = if is_held_out {
-            validation::folds(data, self.folds, session.seed)?
+            validation::folds(
+                data,
+                validation::usual_count(self.folds, data)?,
+                session.seed,
+            )?
         } else {
+            if self.folds.is_some() {
+                session.note(&format!(
+                    "--folds is passed over, as the {name} is taken on all rows"
+                ));
+            }
             let all = Vec::from_iter(0..data.x.len());
             vec![Fold {
                 train: all.clone(),
                 test: all,
             }]
         };
+        let count = is_held_out.then_some(folds.len());
         let search = GridSearch::new(0..settings.len(), |at: usize| pipelines[at].clone());
         let search = search.folds(Given(folds)).scorer(judge);
-        let tuned = search.fit_with(&data.rows()?, &session.context)?;
+        let tuned = search.fit_with(&data.rows()?, &session.context);
+        let tuned = tuned.map_err(|error| training.explain(error))?;
         let fit_time = start.elapsed();
 
         let mut report = Report::default();
         report.add("score", name);
-        report.add("folds", is_held_out.then_some(self.folds));
+        report.add("folds", count);
         report.add("best_score", tuned.best_score());
         report.add("best_parameters", to_json(&settings[tuned.best_index()]));
         describe_candidates(
@@ -104,6 +115,11 @@ impl Tune {
             greater_is_better,
             &mut report,
         );
+        if name == "silhouette" {
+            report.paragraph(
+                "Only results of two or more clusters have a silhouette, and so compete.",
+            );
+        }
         let plot = training.wants_plot().then(|| {
             let mean = |outcome: &Outcome<usize>| Some(outcome.scores.as_ref().ok()?.mean());
             let means = Vec::from_iter(tuned.outcomes().iter().map(mean));
@@ -162,7 +178,7 @@ fn to_json(setting: &Setting) -> Json {
     let value = |text: &str| match (text.parse::<i64>(), text.parse::<f64>()) {
         (Ok(whole), _) => json!(whole),
         (_, Ok(number)) if number.is_finite() => json!(number),
-        _ => json!(text),
+        _ => text.parse::<bool>().map_or(json!(text), Json::from),
     };
     (setting
         .iter()
@@ -181,13 +197,22 @@ fn describe_candidates(
     for (setting, outcome) in settings.iter().zip(outcomes) {
         let flags = setting
             .iter()
-            .map(|(flag, value)| format!("--{flag} {value}"));
+            .map(|(flag, value)| match value.parse::<bool>() {
+                Ok(_) => format!("--{flag}={value}"),
+                Err(_) => format!("--{flag} {value}"),
+            });
         let (flags, parameters) = (Vec::from_iter(flags).join(" "), to_json(setting));
         match &outcome.scores {
             Ok(scores) => {
-                let (mean, deviation) = (scores.mean(), scores.deviation());
-                all.push(json!({"parameters": parameters, "score": mean, "deviation": deviation}));
-                scored.push((mean, vec![flags, brief(mean), brief(deviation)]));
+                let mean = scores.mean();
+                let mut entry = json!({"parameters": parameters, "score": mean});
+                let mut row = vec![flags, brief(mean)];
+                if scores.scores().len() > 1 {
+                    entry["deviation"] = scores.deviation().into();
+                    row.push(brief(scores.deviation()));
+                }
+                all.push(entry);
+                scored.push((mean, row));
             }
             Err(error) => {
                 all.push(json!({"parameters": parameters, "error": error.to_string()}));
@@ -200,7 +225,8 @@ fn describe_candidates(
     scored.sort_by(|a, b| (sign * a.0).total_cmp(&(sign * b.0)));
     let rows = Vec::from_iter(scored.into_iter().take(LISTED).map(|(_, row)| row));
     let heading = format!("best {} of {}", rows.len(), settings.len());
-    report.table(&[&heading, score, "deviation"], rows);
+    let columns = rows.first().map_or(0, Vec::len);
+    report.table(&[&heading, score, "deviation"][..columns], rows);
     if let Some(first) = failed.first() {
         report.paragraph(format_args!("{} failed, such as {first}", failed.len()));
     }
@@ -217,7 +243,7 @@ impl<M> Folds<M, Target> for Given {
 
 /// What the candidates are judged by.
 enum Judge {
-    Targets(&'static Measure),
+    Targets(FoldMeasure),
     Alone(Criterion),
 }
 
@@ -228,21 +254,14 @@ impl Judge {
             Task::Clustering => data.has_targets() && name.is_some(),
             _ => true,
         };
-        let measures =
-            Measure::of(data.task, data.targets.iter().flatten()).filter(|_| is_informative);
+        let measures = FoldMeasure::all(data).filter(|_| is_informative);
         let judges = (measures.map(Self::Targets)).chain(parameters.criterion().map(Self::Alone));
-        let mut judges = Vec::from_iter(judges);
-        let wanted = name.map(|name| name.replace('-', "_"));
-        let is_wanted = |judge: &Self| wanted.as_ref().is_none_or(|name| name == judge.name());
-        match judges.iter().position(is_wanted) {
-            Some(position) => Ok(judges.swap_remove(position)),
-            None => Err(Measure::unknown(data.task, judges.iter().map(Self::name))),
-        }
+        scores::choose(judges.collect(), Self::name, name, data.task)
     }
 
     fn name(&self) -> &'static str {
         match self {
-            Self::Targets(measure) => measure.name,
+            Self::Targets(judge) => judge.measure.name,
             Self::Alone(criterion) => criterion.name,
         }
     }
@@ -259,10 +278,7 @@ impl Scorer<ThenModel<Preprocessing, Model>, Features<'static>, Target> for Judg
         rows: &Rows<'_>,
     ) -> estimator::Result<f64> {
         match self {
-            Self::Targets(measure) => {
-                let values = model.predict(rows.x())?;
-                (measure.compute)(&Predicted::new(values, rows.y(), rows.weights()))
-            }
+            Self::Targets(judge) => judge.score(model.predict(rows.x())?, rows),
             Self::Alone(criterion) => {
                 let x = model.first.transform(rows.x())?;
                 (criterion.measure)(&model.second, &x, rows.weights())
@@ -272,7 +288,7 @@ impl Scorer<ThenModel<Preprocessing, Model>, Features<'static>, Target> for Judg
 
     fn greater_is_better(&self) -> bool {
         match self {
-            Self::Targets(measure) => measure.greater_is_better,
+            Self::Targets(judge) => judge.measure.greater_is_better,
             Self::Alone(criterion) => criterion.greater_is_better,
         }
     }

@@ -7,15 +7,19 @@ use wideberth::{
         BernoulliNb, Distance, GaussianNb, Glvq, KNeighbors, Lda, Lvq1, Mean, MultinomialNb,
         Neighborhoods, Qda, Shrinkage, Vote, Weighting,
     },
+    estimator::Slots,
     neighbors::{Index, MatrixIndex},
 };
 
 use crate::{
     algorithm::{Algorithm, Axis, Family, Parameters, Setup, TaskFlag},
+    data::Dataset,
     describe,
     estimator::Estimator,
     failure::{Failure, Result},
+    points,
     report::Report,
+    session::Session,
 };
 
 pub const FAMILY: Family = Family {
@@ -33,6 +37,7 @@ pub const FAMILY: Family = Family {
         ),
     ],
     describe,
+    review,
     plot: |_, _| Ok(None),
 };
 
@@ -191,8 +196,9 @@ impl<const IS_QUADRATIC: bool> Parameters for DiscriminantFlags<IS_QUADRATIC> {
         Some(Task::Classification)
     }
 
+    /// A fixed shrinkage gives all columns one variance, which the widest would set.
     fn is_scaled(&self) -> bool {
-        false
+        matches!(self.shrinkage, Shrinkage::Fixed(share) if share > 0.0)
     }
 
     fn estimator(&self, _: &Setup<'_>) -> Result<Estimator> {
@@ -295,8 +301,65 @@ fn describe(model: &Model, report: &mut Report) {
             report.add("priors", lda.priors());
             describe::planes(model, lda.planes(), report);
         }
-        Predictor::Lvq(lvq) => report.add("prototypes", lvq.prototypes().iter().flatten().count()),
+        Predictor::Qda(qda) => {
+            let means = Vec::from_iter(qda.means());
+            describe_points(
+                model,
+                "means",
+                &describe::class_names(model),
+                qda.columns(),
+                &means,
+                report,
+            );
+        }
+        Predictor::Lvq(lvq) => {
+            let classes = describe::class_names(model)
+                .into_iter()
+                .zip(lvq.prototypes());
+            let labels = Vec::from_iter(classes.flat_map(|(class, own)| vec![class; own.len()]));
+            let all = Vec::from_iter(lvq.prototypes().iter().flatten().map(Vec::as_slice));
+            report.add("prototypes", all.len());
+            describe_points(model, "positions", &labels, lvq.columns(), &all, report);
+            report.data("prototype_classes", labels);
+        }
         _ => {}
+    }
+}
+
+fn describe_points(
+    model: &Model,
+    key: &'static str,
+    labels: &[String],
+    slots: &Slots,
+    all: &[&[f64]],
+    report: &mut Report,
+) {
+    let value = |point: usize, column| slots.find(column).map_or(0.0, |slot| all[point][slot]);
+    points::describe(model, key, labels, slots.width, value, report);
+}
+
+/// Warns if weights leave a query fewer than half of its k neighbours.
+fn review(model: &Model, data: &Dataset, session: &Session, _: &mut Report) {
+    let k = match &model.predictor {
+        Predictor::KnnClassifier(knn) => knn.k(),
+        Predictor::KnnRegressor(knn) => knn.k(),
+        _ => return,
+    };
+    let weights = data
+        .weights
+        .iter()
+        .flatten()
+        .filter(|&&weight| weight > 0.0);
+    let places = weights
+        .clone()
+        .map(|weight| weight.clamp(1.0, k as f64))
+        .sum::<f64>()
+        / weights.count() as f64;
+    if places >= 2.0 {
+        session.warn(&format!(
+            "a row of weight w takes w of the {k} places, so about {:.0} row(s) decide; divide the weights by their mean, or raise --k",
+            k as f64 / places
+        ));
     }
 }
 

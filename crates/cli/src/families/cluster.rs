@@ -20,7 +20,7 @@ use wideberth::{
 use crate::{
     algorithm::{Algorithm, Axis, Criterion, Family, Parameters, Setup},
     estimator::Estimator,
-    failure::Result,
+    failure::{Failure, Result},
 };
 
 pub const FAMILY: Family = Family {
@@ -42,6 +42,7 @@ pub const FAMILY: Family = Family {
         Algorithm::new::<Clustering<OpticsFlags>>("optics", "Clusters of any density, and noise"),
     ],
     describe: summary::describe,
+    review: summary::review,
     plot: plots::plot,
 };
 
@@ -195,8 +196,8 @@ struct MixtureFlags {
     #[arg(long, default_value_t = 2)]
     k: usize,
     /// The form of the covariances
-    #[arg(long, default_value = "full")]
-    covariance: Form,
+    #[arg(long, default_value = "full", value_name = "full|tied|diagonal|spherical", value_parser = covariance)]
+    covariance: Covariance,
     /// What is added to each variance [default: a millionth of the column's own]
     #[arg(long)]
     reg_covar: Option<f64>,
@@ -204,25 +205,17 @@ struct MixtureFlags {
     rounds: Rounds,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Form {
-    Full,
-    Tied,
-    #[value(alias = "diag")]
-    Diagonal,
-    Spherical,
+fn covariance(text: &str) -> Result<Covariance, &'static str> {
+    let name = if text == "diag" { "diagonal" } else { text };
+    (Covariance::ALL.into_iter().find(|form| form.name() == name))
+        .ok_or("expected full, tied, diagonal or spherical")
 }
 
 impl Method for MixtureFlags {
     const CRITERION: Criterion = choice::BIC;
 
     fn estimator(&self, seed: u64) -> Estimator {
-        let mixture = GaussianMixture::new(self.k).covariance(match self.covariance {
-            Form::Full => Covariance::Full,
-            Form::Tied => Covariance::Tied,
-            Form::Diagonal => Covariance::Diagonal,
-            Form::Spherical => Covariance::Spherical,
-        });
+        let mixture = GaussianMixture::new(self.k).covariance(self.covariance);
         with_rounds!(
             self.reg_covar
                 .into_iter()
@@ -267,6 +260,15 @@ impl Method for HierarchicalFlags {
                 .cut(cut)
                 .metric(self.space.metric),
         )
+    }
+
+    fn grid(&self, setup: &Setup<'_>) -> Result<Axis> {
+        match self.height {
+            Some(_) => Err(Failure::usage(
+                "--height leaves nothing to choose; drop it, or pass --grid height=A,B,…",
+            )),
+            None => Ok(choice::counts(2, setup)),
+        }
     }
 }
 
@@ -347,6 +349,9 @@ impl Method for OpticsFlags {
     }
 
     fn grid(&self, _: &Setup<'_>) -> Result<Axis> {
-        Ok(Axis::new("xi", [0.01, 0.02, 0.05, 0.1, 0.2, 0.3]))
+        Ok(match (self.eps, self.xi, self.min_cluster_size) {
+            (Some(_), None, None) => Axis::new("min-samples", [3, 5, 10, 20, 40]),
+            _ => Axis::new("xi", [0.01, 0.02, 0.05, 0.1, 0.2, 0.3]),
+        })
     }
 }

@@ -27,6 +27,7 @@ pub const FAMILY: Family = Family {
         ),
     ],
     describe,
+    review: |_, _, _, _| (),
     plot: |_, _| Ok(None),
 };
 
@@ -48,7 +49,7 @@ struct Solver {
     /// The most passes and Newton steps for each plane
     #[arg(long, value_name = "N", default_value_t = 1000)]
     max_iter: u64,
-    /// Fit a plane through the origin of the columns as they are scaled
+    /// Fit a plane through the origin; any scaling then only divides the columns
     #[arg(long)]
     no_intercept: bool,
 }
@@ -84,6 +85,10 @@ struct LinearSvcFlags {
 impl Parameters for LinearSvcFlags {
     fn task(&self) -> Option<Task> {
         Some(Task::Classification)
+    }
+
+    fn has_intercept(&self) -> bool {
+        !self.solver.no_intercept
     }
 
     fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator> {
@@ -129,6 +134,10 @@ impl LinearSvrFlags {
 impl Parameters for LinearSvrFlags {
     fn task(&self) -> Option<Task> {
         Some(Task::Regression)
+    }
+
+    fn has_intercept(&self) -> bool {
+        !self.solver.no_intercept
     }
 
     fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator> {

@@ -9,6 +9,9 @@ mod ssvm;
 mod svm;
 mod tree;
 
+pub use regression::intervals;
+pub use ssvm::n_best;
+
 use crate::algorithm::{Algorithm, Family};
 
 /// Every family, in the order of `--help`.
@@ -26,4 +29,8 @@ pub const FAMILIES: &[Family] = &[
 
 pub fn algorithms() -> impl Iterator<Item = &'static Algorithm> {
     FAMILIES.iter().flat_map(|family| family.algorithms)
+}
+
+pub fn find(name: &str) -> Option<&'static Algorithm> {
+    algorithms().find(|algorithm| algorithm.name == name)
 }

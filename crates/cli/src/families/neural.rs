@@ -1,6 +1,6 @@
 //! The perceptron and the multi-layer perceptron.
 
-use clap::Args;
+use clap::{ArgAction, Args};
 use wideberth::{
     Model, Predictor, Task,
     neural::{Activation, Classes, FittedNetwork, Mlp, Numbers, Optimizer, Perceptron},
@@ -22,13 +22,19 @@ pub const FAMILY: Family = Family {
         Algorithm::new::<MlpFlags>("mlp", "A multi-layer perceptron, for classes or numbers"),
     ],
     describe,
+    review: |_, _, _, _| (),
     plot,
 };
 
 #[derive(Args)]
 struct PerceptronFlags {
     /// Predict with the mean of all planes so far, which is steadier where classes overlap
-    #[arg(long, visible_alias = "averaged")]
+    #[arg(long, visible_alias = "averaged", action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(
+        value_name = "BOOL",
+        default_value_t = false,
+        default_missing_value = "true"
+    )]
     average: bool,
     /// The most passes over the rows
     #[arg(
@@ -64,7 +70,10 @@ impl Parameters for PerceptronFlags {
     }
 
     fn grid(&self, _: &Setup<'_>) -> Result<Vec<Axis>> {
-        Ok(vec![Axis::new("epochs", [1, 3, 10, 1000])])
+        Ok(vec![
+            Axis::new("average", [false, true]),
+            Axis::new("epochs", [1, 3, 10, 1000]),
+        ])
     }
 }
 

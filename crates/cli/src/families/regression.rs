@@ -1,7 +1,11 @@
 //! Linear, penalised and logistic regression, MARS and LOESS.
 
 use clap::{Args, ValueEnum};
-use wideberth::{Task, regression::Weighting};
+use wideberth::{
+    Features, Model, Predictor, Task,
+    estimator::{self, Error, Scores},
+    regression::Weighting,
+};
 
 use crate::{
     algorithm::{Algorithm, Axis, Family, Parameters, Setup},
@@ -32,6 +36,7 @@ pub const FAMILY: Family = Family {
         Algorithm::new::<LogisticFlags>("logistic", "Logistic regression"),
     ],
     describe: show::describe,
+    review: curves::review,
     plot: plots::plot,
 };
 
@@ -75,7 +80,7 @@ choices!(WeightingFlag for Weighting {
 
 #[derive(Args)]
 struct Intercept {
-    /// Fit no intercept
+    /// Fit no intercept; any scaling then only divides the columns
     #[arg(long)]
     no_intercept: bool,
 }
@@ -104,6 +109,10 @@ trait Regression {
     /// Whether a table is standardised by default.
     const IS_SCALED: bool = !Self::IS_SCALE_FREE;
 
+    fn intercept(&self) -> Option<&Intercept> {
+        None
+    }
+
     fn build(&self, seed: u64) -> Result<Estimator>;
 
     fn axes(&self) -> Vec<Axis>;
@@ -122,6 +131,10 @@ macro_rules! regressions {
 
             fn is_scale_free(&self) -> bool {
                 Self::IS_SCALE_FREE
+            }
+
+            fn has_intercept(&self) -> bool {
+                self.intercept().is_none_or(|flag| !flag.no_intercept)
             }
 
             fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator> {
@@ -150,4 +163,23 @@ regressions!(
 /// Powers of ten.
 fn decades(flag: &str, exponents: std::ops::RangeInclusive<i32>) -> Axis {
     Axis::new(flag, exponents.map(|exponent| 10_f64.powi(exponent)))
+}
+
+/// For each row of `x`, the ends of an interval of this `level` for a new observation or, from
+/// LOESS, for the mean.
+pub fn intervals(model: &Model, x: &Features<'_>, level: f64) -> estimator::Result<Scores> {
+    let x = model.prepare(x)?;
+    let intervals = match &model.predictor {
+        Predictor::Ols(ols) => ols.prediction_intervals(x.matrix()?, level),
+        Predictor::Stepwise(stepwise) => stepwise.ols().prediction_intervals(x.matrix()?, level),
+        Predictor::Bayesian(bayesian) => bayesian.prediction_intervals(x.matrix()?, level),
+        Predictor::Loess(loess) => loess.confidence_intervals(x.matrix()?, level),
+        _ => Err(Error::Data(
+            "only ols, stepwise, bayesian and loess models have intervals".into(),
+        )),
+    }?;
+    let ends = intervals
+        .iter()
+        .flat_map(|interval| [interval.lower, interval.upper]);
+    Ok(Scores::new(intervals.len(), 2, ends.collect())?)
 }

@@ -9,21 +9,23 @@ use std::{
 
 use clap::{Args, ValueEnum};
 use wideberth::{
-    Features, Model, Predictor, SequenceRows, Task,
-    estimator::{self, Context, Data, Fit, Samples},
+    Features, IntoModel, Model, Predictor, SequenceRows, Task, Value,
+    estimator::{self, Context, Data, Error, Fit, Samples, SpanLabel, SpanScheme},
     io::{Class, Input},
     ssvm::{
-        Corpus, Given, MulticlassSvm, Rescaling, SequenceModel, SequenceSvm, Solver, Ssvm,
-        Template, bio_allows,
+        Corpus, Given, Imbalance, MulticlassSvm, Rescaling, SequenceModel, SequenceSvm, Solver,
+        Ssvm, Tagging, Template,
     },
 };
 
 use crate::{
     algorithm::{Algorithm, Axis, Family, Parameters, Setup},
     data::Dataset,
-    estimator::Estimator,
+    estimator::{Estimator, Owned, Rows, Target},
     failure::{Failure, Result},
     printf::general,
+    sequences::Source,
+    session::Session,
 };
 
 pub const FAMILY: Family = Family {
@@ -38,6 +40,7 @@ pub const FAMILY: Family = Family {
         ),
     ],
     describe: show::describe,
+    review: |_, _, _, _| (),
     plot: show::plot,
 };
 
@@ -56,7 +59,7 @@ struct Machine {
     /// The most passes over the data, or cutting planes [default: 10000]
     #[arg(long)]
     max_iter: Option<u64>,
-    /// Start from the weights of this model
+    /// Start the fit on all rows from the weights of this model
     #[arg(long, value_name = "MODEL")]
     warm_start: Option<PathBuf>,
 }
@@ -90,17 +93,52 @@ impl Machine {
         svm.solver(solver).rescaling(rescaling).seed(setup.seed)
     }
 
-    fn earlier(&self) -> Result<Option<Predictor>> {
-        let model = self.warm_start.as_deref().map(Model::load).transpose()?;
-        Ok(model.map(|model| model.predictor))
+    /// The estimator of `svm`, with any earlier model that `continued` can make it start from.
+    fn estimator<E: Clone>(
+        &self,
+        svm: E,
+        continued: impl FnOnce(E, &Predictor) -> Option<E>,
+        erased: impl Fn(E) -> Estimator,
+        setup: &Setup<'_>,
+    ) -> Result<Estimator> {
+        let Some(path) = &self.warm_start else {
+            return Ok(erased(svm));
+        };
+        let earlier = Model::load(path)?.predictor;
+        let warm = continued(svm.clone(), &earlier).ok_or_else(|| {
+            Failure::Usage(format!(
+                "--warm-start needs a model of this algorithm, not of {}",
+                earlier.name()
+            ))
+        })?;
+        let both = WarmOnAllRows {
+            cold: erased(svm),
+            warm: erased(warm),
+            rows: setup.data.x.len(),
+        };
+        Ok(Estimator::new(
+            both,
+            |x| Ok(x.clone()),
+            |target| Some(target.cloned()),
+        ))
     }
 }
 
-fn other_kind(earlier: &Predictor) -> Failure {
-    Failure::Usage(format!(
-        "--warm-start needs a model of this algorithm, not of {}",
-        earlier.name()
-    ))
+/// Folds start cold, because the earlier model may have seen the rows that they hold out.
+#[derive(Clone)]
+struct WarmOnAllRows {
+    cold: Estimator,
+    warm: Estimator,
+    rows: usize,
+}
+
+impl Fit<Features<'static>, Target> for WarmOnAllRows {
+    type Model = Model;
+
+    fn fit_with(&self, data: &Rows<'_>, context: &Context) -> estimator::Result<Model> {
+        let is_fold = data.rows() < self.rows;
+        if is_fold { &self.cold } else { &self.warm }.fit_with(data, context)
+    }
 }
 
 #[derive(Args)]
@@ -121,11 +159,12 @@ impl Parameters for MulticlassFlags {
         let svm = self
             .machine
             .configure(MulticlassSvm::default(), self.c, setup);
-        Ok(Estimator::classifier(match &self.machine.earlier()? {
-            None => svm,
-            Some(Predictor::MulticlassSsvm(model)) => svm.warm_start(model),
-            Some(other) => return Err(other_kind(other)),
-        }))
+        let continued = |svm: MulticlassSvm<_, _>, earlier: &Predictor| match earlier {
+            Predictor::MulticlassSsvm(model) => Some(svm.warm_start(model)),
+            _ => None,
+        };
+        self.machine
+            .estimator(svm, continued, Estimator::classifier, setup)
     }
 
     fn grid(&self, _: &Setup<'_>) -> Result<Vec<Axis>> {
@@ -141,7 +180,7 @@ struct SequenceFlags {
     /// A CRF++ template for CoNLL or CoNLL-U columns [default: windows, affixes and word shape]
     #[arg(long, value_name = "FILE")]
     template: Option<PathBuf>,
-    /// Never let I-X follow anything but B-X or I-X
+    /// Allow only well-formed spans, in the BIO, BIOES, BILOU or BMES scheme
     #[arg(long)]
     bio: bool,
     #[command(flatten)]
@@ -160,21 +199,37 @@ impl SequenceFlags {
                 .map_or(Ok(None), |_| Err(Failure::usage(problem)));
         };
         let Some(path) = &self.template else {
-            let mut inputs = layout.inputs(source.format);
-            let word = inputs
-                .next()
-                .ok_or_else(|| Failure::usage("--target names the column of the words"))?;
+            let cells = data.x.sequences()?.cells()?;
+            let counts_tokens = |&column: &usize| {
+                let is_number =
+                    |(number, token): (usize, &Vec<String>)| token[column].parse() == Ok(number);
+                cells.iter().all(|tokens| (1..).zip(tokens).all(is_number))
+            };
+            let mut inputs = Vec::from_iter(
+                layout
+                    .inputs(source.format)
+                    .filter(|column| !source.ignored.contains(column)),
+            );
+            if inputs.len() > 1 && counts_tokens(&inputs[0]) {
+                inputs.remove(0);
+            }
+            let mut inputs = inputs.into_iter();
+            let word = (inputs.next()).ok_or_else(|| {
+                Failure::usage("--target and --ignore leave no column for the words")
+            })?;
             return Ok(Some(Template::standard(word, inputs)));
         };
         let template = read_template(path)?;
-        let is_unusable = |&column: &usize| column == layout.target || column >= layout.columns;
-        let Some(column) = template.columns().find(is_unusable) else {
-            return Ok(Some(template));
+        let fault = |column| match column {
+            _ if column == layout.target => Some((column, "holds the labels")),
+            _ if column >= layout.columns => Some((column, "the data does not have")),
+            _ => source
+                .ignored
+                .contains(&column)
+                .then_some((column, "--ignore leaves out")),
         };
-        let reason = if column == layout.target {
-            "holds the labels"
-        } else {
-            "the data does not have"
+        let Some((column, reason)) = template.columns().find_map(fault) else {
+            return Ok(Some(template));
         };
         Err(Failure::Other(format!(
             "{}: a macro reads column {column} (counted from 0), which {reason}",
@@ -194,16 +249,60 @@ impl SequenceFlags {
         }))
     }
 
-    fn tagger<F>(&self, features: F, corpus: Arc<Corpus>, setup: &Setup<'_>) -> Result<Tagger<F>> {
+    fn tagger<F: Owned + Sync>(
+        &self,
+        features: F,
+        corpus: Arc<Corpus>,
+        setup: &Setup<'_>,
+    ) -> Result<Estimator>
+    where
+        SequenceModel<F, Class>: IntoModel,
+    {
         let svm = SequenceSvm::with_features(features).bio(self.bio);
         let svm = self.machine.configure(svm, self.c, setup);
-        let svm = match &self.machine.earlier()? {
-            None => svm,
-            Some(Predictor::TemplateTagger(model)) => svm.warm_start(model),
-            Some(Predictor::AttributeTagger(model)) => svm.warm_start(model),
-            Some(other) => return Err(other_kind(other)),
+        let continued = |svm: SequenceSvm<F, Class>, earlier: &Predictor| match earlier {
+            Predictor::TemplateTagger(model) => Some(svm.warm_start(model)),
+            Predictor::AttributeTagger(model) => Some(svm.warm_start(model)),
+            _ => None,
         };
-        Ok(Tagger { svm, corpus })
+        let erased = |svm| {
+            Estimator::tagger(Tagger {
+                svm,
+                corpus: corpus.clone(),
+            })
+        };
+        self.machine.estimator(svm, continued, erased, setup)
+    }
+}
+
+/// Fails at the first label that does not make well-formed spans.
+fn check_spans(data: &Dataset, source: &Source) -> Result<()> {
+    let labels = data.targets.iter().flatten().filter_map(Value::labels);
+    let scheme = SpanScheme::of(labels.flatten().map(Class::as_str));
+    source.check_steps(data, |previous, next| {
+        let problem = match (previous, next) {
+            (_, Some(label)) if label != "O" && SpanLabel::parse(label).is_none() => {
+                format!("{label:?} is neither O nor like B-NP")
+            }
+            _ if scheme.allows(previous, next) => return None,
+            (Some(previous), Some(next)) => format!("{next:?} cannot follow {previous:?}"),
+            (None, next) => format!("{:?} cannot begin a sequence", next?),
+            (Some(previous), None) => format!("{previous:?} cannot end a sequence"),
+        };
+        Some(problem + "; fix the label or drop --bio")
+    })
+}
+
+/// The `count` best taggings of each sequence.
+pub fn n_best(
+    model: &Model,
+    x: &Features<'_>,
+    count: usize,
+) -> estimator::Result<Vec<Vec<Tagging<Class>>>> {
+    match &model.predictor {
+        Predictor::TemplateTagger(tagger) => tagger.n_best(&x.sequences()?.cells()?, count),
+        Predictor::AttributeTagger(tagger) => tagger.n_best(&x.sequences()?.attributes()?, count),
+        _ => Err(Error::Data("only a tagger ranks whole outputs".into())),
     }
 }
 
@@ -218,20 +317,34 @@ impl Parameters for SequenceFlags {
         Some(Task::Tagging)
     }
 
-    fn index(&self, data: &mut Dataset, context: &Context) -> Result<()> {
-        if let Some(source) = data.source.as_ref().filter(|_| self.bio) {
-            source.check_labels(data, |previous, label| {
-                let problem = || {
-                    format!(
-                        "{:?} does not continue a span of its kind; fix the label or drop --bio",
-                        label.as_str()
-                    )
-                };
-                (!bio_allows(previous, label)).then(problem)
-            })?;
+    fn is_scaled(&self) -> bool {
+        false
+    }
+
+    fn index(&self, data: &mut Dataset, session: &Session) -> Result<()> {
+        if let Some(source) = &data.source {
+            let column = data.origin.target.as_deref().unwrap_or_default();
+            session.note(&format!(
+                "read as {} data, with the labels in column {column}",
+                source.format
+            ));
+            if self.bio {
+                check_spans(data, source)?;
+            }
         }
         let template = self.template(data)?;
-        let corpus = Self::extract(template.as_ref(), &data.x, context)?;
+        let corpus = Self::extract(template.as_ref(), &data.x, &session.context)?;
+        match corpus.imbalance() {
+            Some(Imbalance::Dominant(attribute)) => session.warn(&format!(
+                "the attribute {:?} outweighs all others together, which slows the fit; scale it to about 1",
+                attribute.to_string()
+            )),
+            Some(Imbalance::Tiny(weight)) => session.warn(&format!(
+                "the attributes' weights are about {}, so the transitions drown them; scale them to about 1",
+                general(weight, 1)
+            )),
+            None => {}
+        }
         if let Some(source) = &mut data.source {
             source.extracted = Some((corpus, template));
         }
@@ -244,10 +357,10 @@ impl Parameters for SequenceFlags {
             Some((corpus, used)) if *used == template => corpus.clone(),
             _ => Self::extract(template.as_ref(), &setup.data.x, &Context::new())?,
         };
-        Ok(match template {
-            Some(template) => Estimator::tagger(self.tagger(template, corpus, setup)?),
-            None => Estimator::tagger(self.tagger(Given, corpus, setup)?),
-        })
+        match template {
+            Some(template) => self.tagger(template, corpus, setup),
+            None => self.tagger(Given, corpus, setup),
+        }
     }
 
     fn grid(&self, setup: &Setup<'_>) -> Result<Vec<Axis>> {

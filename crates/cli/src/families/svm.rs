@@ -33,6 +33,7 @@ pub const FAMILY: Family = Family {
         Algorithm::new::<OneClassFlags>("one-class", "Novelty detection: 1 if usual, -1 if not"),
     ],
     describe: show::describe,
+    review: |_, _, _, _| (),
     plot: show::plot,
 };
 

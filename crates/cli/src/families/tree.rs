@@ -27,6 +27,7 @@ pub const FAMILY: Family = Family {
         "A decision tree, for classes or numbers",
     )],
     describe,
+    review: |_, _, _, _| (),
     plot,
 };
 

@@ -31,7 +31,7 @@ const PALETTE: [Colour; 10] = [
     RGBColor(200, 190, 40),
     RGBColor(110, 70, 160),
     RGBColor(120, 80, 50),
-    RGBColor(90, 90, 90),
+    RGBColor(170, 20, 70),
 ];
 
 const PLOT_SIZE: (u32, u32) = (620, 540);
@@ -120,6 +120,8 @@ pub enum Mark {
     /// A filled rectangle between two corners.
     Block([Point; 2], Colour),
     Text(Point, String, Colour),
+    /// A short text on a disc, which stays legible among dots.
+    Badge(Point, String),
 }
 
 pub struct Chart {
@@ -230,6 +232,11 @@ impl Chart {
                         corners.each_ref().map(pixel),
                         colour.filled(),
                     ))?;
+                }
+                Mark::Badge(at, text) => {
+                    whole.draw(&Circle::new(pixel(at), 11, WHITE.mix(0.85).filled()))?;
+                    whole.draw(&Circle::new(pixel(at), 11, INK))?;
+                    whole.draw_text(text, &style(&INK, HPos::Center), pixel(at))?;
                 }
                 Mark::Text(at, text, colour) => {
                     let text = label(text, LETTERS.0);

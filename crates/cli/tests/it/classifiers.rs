@@ -154,3 +154,38 @@ fn flags_that_do_not_apply_are_refused() {
         folder.fails(2, &format!("train {flags} {SPECIES}"), message);
     }
 }
+
+#[test]
+fn a_fixed_shrinkage_does_not_drown_small_columns() {
+    let folder = Folder::new();
+    for algorithm in ["lda", "qda"] {
+        let report = folder.json(&format!(
+            "train {algorithm} penguins.csv --target species --shrinkage 0.1"
+        ));
+        assert!(number(&report["validation"]["accuracy"]) > 0.95);
+    }
+}
+
+#[test]
+fn messages_use_the_files_and_the_flags_names() {
+    let folder = Folder::new();
+    folder.write("bad.csv", "kind,count,y,w\na,1,,30\nb,2,p,30\na,-3,q,30\n");
+    folder.fails(
+        1,
+        "train naive-bayes bad.csv --target y --kind multinomial",
+        "data row 3, column \"count\"",
+    );
+    folder.fails(
+        2,
+        "train mlp bad.csv --target y --hidden 0",
+        "--hidden must",
+    );
+    let messages = |arguments| folder.outputs(0, arguments).1;
+    assert!(messages("train knn bad.csv --target y --weight w").contains("places"));
+    assert!(
+        messages("train mlp bad.csv --target y --epochs 2")
+            .contains("raise --epochs, or pass --early-stopping")
+    );
+    folder.write("wide.csv", "x,y\n1,ab\n2,ａｂ\n");
+    assert!(messages("train tree wide.csv --target y").contains("count as different"));
+}

@@ -141,3 +141,56 @@ fn faults_name_their_cause() {
         "--linkage ward needs Euclidean",
     );
 }
+
+#[test]
+fn rows_without_a_target_are_fitted_but_not_scored() {
+    let folder = Folder::new();
+    folder.write(
+        "some.csv",
+        "x,y,w\n100,,3\n0,1,1\n1,1,1\n104,,1\n50,-1,1\n51,-1,1\n",
+    );
+    let report = folder.json("train kmeans some.csv --target y --weight w --k 3");
+    assert_eq!([&report["rows"], &report["rows_without_target"]], [6, 2]);
+    assert_eq!(report["adjusted_rand_index"], 1.0);
+    assert!(report["model"]["centres"].to_string().contains("[101.0]"));
+    assert_eq!(
+        folder.json("train one-class some.csv --target y")["rows"],
+        6
+    );
+}
+
+#[test]
+fn centres_show_their_offset_and_constant_columns() {
+    let folder = Folder::new();
+    folder.write(
+        "far.csv",
+        "t,c\n1700000000,7\n1700000002,7\n1700000050,7\n1700000052,7\n",
+    );
+    let train = "train kmeans far.csv --k 2 --scale standard";
+    assert!(folder.run(train).contains("1700000051"));
+    assert_eq!(folder.json(train)["model"]["centres"][0][1], 7.0);
+}
+
+#[test]
+fn results_that_mean_nothing_are_pointed_out() {
+    let folder = Folder::new();
+    let cell = |row: u32, column: u32| (u32::from(row == column)).to_string();
+    let rows =
+        (0..20).map(|row| Vec::from_iter((0..20).map(|column| cell(row, column))).join(",") + "\n");
+    folder.write("corners.csv", String::from_iter(rows));
+    let (_, messages) = folder.outputs(0, "train fuzzy-cmeans corners.csv --no-header");
+    assert!(messages.contains("the centres coincide"), "{messages}");
+
+    let rows = (0..50).map(|row| format!("{row},0.02\n"));
+    folder.write("shares.csv", format!("x,w\n{}", String::from_iter(rows)));
+    folder.fails(1, "tune gmm shares.csv --weight w", "error: the BIC counts");
+    folder.fails(
+        2,
+        "tune hierarchical shares.csv --height 1",
+        "--height leaves",
+    );
+    let report = folder.json("tune optics penguins.csv --scale standard --eps 1");
+    assert!(
+        report["best_parameters"]["xi"].is_null() && report["candidates"][0]["deviation"].is_null()
+    );
+}

@@ -25,6 +25,7 @@ fn it_ranks_the_classifiers_and_saves_the_best() {
             .filter_map(|entry| entry["score"].as_f64()),
     );
     assert!(scores.len() >= 11 && scores.is_sorted_by(|a, b| a >= b));
+    assert!(scores[0] > 0.89 && scores[8] > 0.8, "{scores:?}");
     assert!(
         entry(&report, "svr")
             .or(entry(&report, "one-class"))
@@ -106,4 +107,25 @@ fn one_that_runs_out_of_time_is_listed_and_the_rest_are_ranked() {
             .contains("ran out of time")
     );
     assert_eq!(report["best"], "lda");
+}
+
+#[test]
+fn r2_means_the_same_on_folds_of_one_row() {
+    let folder = Folder::new();
+    let rows = (0..30).map(|row| format!("{row},{}\n", 3 * row + row * row % 7));
+    folder.write("line.csv", format!("x,y\n{}", String::from_iter(rows)));
+    let pooled = folder.json("train ols line.csv --target y --folds 30");
+    for command in [
+        "compare line.csv --algorithms ols,knn",
+        "tune ols line.csv --grid degree=1",
+    ] {
+        let report = folder.json(&format!("{command} --target y --folds 30"));
+        assert_close(
+            &report["best_score"],
+            number(&pooled["validation"]["r2"]),
+            1e-12,
+        );
+    }
+    folder.write("three.csv", "x,y\n1,1.5\n2,2.5\n3,3.5\n");
+    assert_eq!(folder.json("compare three.csv --target y")["folds"], 3);
 }

@@ -129,3 +129,80 @@ fn each_regression_has_its_plot_and_its_grid() {
         assert!(number(&report["best_score"]) > 0.95, "{algorithm}");
     }
 }
+
+#[test]
+fn without_an_intercept_scaling_shifts_nothing() {
+    let folder = Folder::new();
+    let rows = (0..60).map(|row| (50 + row % 7, 30 + row % 5));
+    let rows = rows.map(|(a, b)| format!("{a},{b},1,{},{}\n", 2 * a + 3 * b + 40, a + b > 85));
+    folder.write(
+        "far.csv",
+        format!("a,b,one,y,class\n{}", String::from_iter(rows)),
+    );
+    let numbers = [
+        "ridge",
+        "lasso --alpha 1e-6",
+        "elastic-net --alpha 1e-6",
+        "bayesian",
+        "sgd",
+        "linear-svr",
+        "ridge --scale minmax",
+    ];
+    for algorithm in numbers {
+        let report = folder.json(&format!(
+            "train {algorithm} far.csv --target y --ignore class --no-intercept"
+        ));
+        assert_eq!(report["model"]["intercept"], 0.0, "{algorithm}");
+        assert!(number(&report["validation"]["rmse"]) < 6.0, "{algorithm}");
+    }
+    for algorithm in ["logistic", "linear-svc"] {
+        let report = folder.json(&format!(
+            "train {algorithm} far.csv --target class --ignore y --no-intercept --c 1e4"
+        ));
+        assert_eq!(report["model"]["intercept"], 0.0);
+        assert!(
+            number(&report["validation"]["accuracy"]) > 0.9,
+            "{algorithm}"
+        );
+    }
+}
+
+/// The log-odds of a 2 × 2 table have the variance Σ 1/count.
+#[test]
+fn logistic_tests_match_the_closed_form_and_name_aliased_columns() {
+    let folder = Folder::new();
+    folder.write("table.csv", "sex,y,count\nf,0,10\nf,1,30\nm,0,40\nm,1,20\n");
+    let train =
+        "train logistic table.csv --target y --weight count --c inf --tol 1e-14 --no-validation";
+    let model = &folder.json(train)["model"];
+    let error = (1.0_f64 / 10.0 + 1.0 / 30.0 + 1.0 / 40.0 + 1.0 / 20.0).sqrt();
+    assert_close(&model["standard_errors"][0], error, 1e-6);
+    assert_close(&model["z_values"][0], 6_f64.ln() / error, 1e-5);
+    assert_close(&model["p_values"][0], 8.65e-5, 1e-7);
+    assert_close(&model["intercept_standard_error"], 0.075_f64.sqrt(), 1e-6);
+    assert!(model["standard_errors"][1].is_null() && model["aliased"][0] == "sex=m");
+    assert!(folder.run(train).contains("(intercept)"));
+}
+
+#[test]
+fn intervals_match_the_closed_form() {
+    let folder = Folder::new();
+    folder.write("line.csv", "x,y\n-1,0\n0,3\n1,0\n");
+    folder.run("train ols line.csv --target y -o model");
+    // With one degree of freedom, t is within ±1 half of the time.
+    let ends = &folder.json("predict model line.csv --interval 0.5")["interval"][1];
+    assert_close(&ends[1], 1.0 + (6.0_f64 * (1.0 + 1.0 / 3.0)).sqrt(), 1e-9);
+    assert!(
+        folder
+            .run("predict model line.csv --interval 0.5")
+            .starts_with("prediction,lower,upper\n")
+    );
+    folder.run("train ridge line.csv --target y -o model");
+    folder.fails(1, "predict model line.csv --interval 0.5", "only ols");
+    assert!(
+        folder
+            .outputs(0, "train loess line.csv --target y")
+            .1
+            .contains("raise --span")
+    );
+}

@@ -28,13 +28,29 @@ fn a_saved_tagger_reads_raw_columns() {
         "raw.txt",
         "a DT\nnew JJ\nfox NN\nruns VB\n\ncats NN\nsleep VB\n",
     );
-    let expected = "prediction\nB-NP\nI-NP\nI-NP\nB-VP\nB-NP\nB-VP\n";
+    let expected = "prediction,sequence\nB-NP,1\nI-NP,1\nI-NP,1\nB-VP,1\nB-NP,2\nB-VP,2\n";
     assert_eq!(folder.run("predict model raw.txt"), expected);
     folder.run("train sequence chunks.txt --test raw.txt --predictions out.csv");
     assert_eq!(folder.read("out.csv"), expected);
     assert_eq!(
         folder.json("predict model raw.txt")["predictions"][5],
         "B-VP"
+    );
+    let ranked = folder.run("predict model raw.txt --n-best 2");
+    assert!(ranked.starts_with("prediction,sequence,label_1,score_1,label_2,score_2\n"));
+    for cells in ranked
+        .lines()
+        .skip(1)
+        .map(|line| Vec::from_iter(line.split(',')))
+    {
+        assert!(
+            cells[0] == cells[2] && cells[3].parse::<f64>().unwrap() >= cells[5].parse().unwrap()
+        );
+    }
+    folder.fails(
+        2,
+        "evaluate model chunks.txt --target 2",
+        "those of column 3",
     );
     folder.fails(1, "evaluate model raw.txt", "the labels are missing");
 
@@ -43,10 +59,14 @@ fn a_saved_tagger_reads_raw_columns() {
     assert_close(&scores["span_f1"], 0.4, 1e-12);
     assert_close(&scores["accuracy"], 2.0 / 3.0, 1e-12);
     let model = &folder.json("inspect model --plot weights.svg")["model"];
+    let strongest = model["strongest_features"].as_array().unwrap();
     assert!(
-        number(&model["strongest_features"][0]["weight"])
-            >= number(&model["strongest_features"][19]["weight"])
+        strongest
+            .iter()
+            .map(|entry| -number(&entry["weight"]).abs())
+            .is_sorted()
     );
+    assert!(strongest[0]["feature"].as_str().unwrap().starts_with('%'));
     assert!(model["strongest_transitions"][0]["to"].is_string());
 }
 
@@ -62,7 +82,10 @@ fn the_target_column_is_never_a_feature() {
             .contains(",1]")
     );
     folder.write("raw.txt", "dogs B-NP\nbark B-VP\n");
-    assert_eq!(folder.run("predict model raw.txt"), "prediction\nNN\nVB\n");
+    assert_eq!(
+        folder.run("predict model raw.txt"),
+        "prediction,sequence\nNN,1\nVB,1\n"
+    );
 
     folder.write("template", "\u{feff}U0:%x[0,1]\r\nB\r\n");
     assert_eq!(
@@ -136,5 +159,78 @@ fn faults_name_their_line() {
         2,
         "train sequence chunks.txt --target chunk",
         "a column's number",
+    );
+}
+
+#[test]
+fn a_warm_start_never_shows_a_fold_its_answers() {
+    let folder = Folder::new();
+    let noise =
+        (0..60_u32).map(|id| format!("{}\tw={id}\n\n", ["X", "Y"][id.count_ones() as usize % 2]));
+    folder.write("noise.crfsuite", String::from_iter(noise));
+    folder.run("train sequence noise.crfsuite --c 10 --tol 1e-4 -o model");
+    let [cold, warm] = ["", "--warm-start model"].map(|flag| {
+        folder.json(&format!(
+            "tune sequence noise.crfsuite --grid c=10 --solver cutting-plane {flag}"
+        ))["best_score"]
+            .clone()
+    });
+    assert!(cold == warm && number(&warm) < 0.7, "{cold} {warm}");
+}
+
+#[test]
+fn one_large_attribute_leaves_the_default_c_alone() {
+    let folder = Folder::new();
+    let train = |extra: &str, size: f64| {
+        let rest = format!("A\ta:{size}\tb:{size}\nB\tc:{size}\td:{size}\n\n").repeat(20);
+        folder.write("data.crfsuite", format!("A\ta:{size}\t{extra}\n\n{rest}"));
+        let (report, messages) =
+            folder.outputs(0, "train sequence data.crfsuite --no-validation --json");
+        (
+            number(&serde_json::from_str::<serde_json::Value>(&report).unwrap()["model"]["c"]),
+            messages,
+        )
+    };
+    let (plain, large) = (train("v", 1.0), train("v:1000", 1.0));
+    assert!(plain.0 == large.0 && (plain.0 - 0.6 / 2_f64.sqrt()).abs() < 1e-15);
+    assert!(!plain.1.contains("warning") && large.1.contains("\"v\" outweighs"));
+    assert_eq!(train("v:0.25", 0.25).0, 16.0 * plain.0);
+    assert!(train("v:0.001", 0.001).1.contains("drown"));
+}
+
+#[test]
+fn spans_with_marked_ends_are_closed() {
+    let folder = Folder::new();
+    folder.write("bilou.conll", "a B-P\nb I-P\nc L-P\nd O\n\n".repeat(4));
+    folder.write("raw.conll", "d\nc\n\nc\n\na\n\na\nb\n");
+    for flags in ["", "--solver cutting-plane", "--rescaling slack"] {
+        folder.run(&format!(
+            "train sequence bilou.conll --bio -o model {flags}"
+        ));
+        let tags = folder.json("predict model raw.conll")["predictions"].to_string();
+        let count = |tag| tags.matches(tag).count();
+        assert!(count("B-P") == count("L-P") && count("I-P") == 0, "{tags}");
+    }
+    folder.write("open.conll", "a B-P\nc L-P\n\nd O\na B-P\n");
+    folder.fails(
+        1,
+        "train sequence open.conll --bio",
+        "line 5: \"B-P\" cannot end",
+    );
+    folder.write("typo.conll", "a B_P\n");
+    folder.fails(1, "train sequence typo.conll --bio", "neither O nor");
+}
+
+#[test]
+fn token_numbers_and_ignored_columns_are_no_words() {
+    let folder = Folder::new();
+    folder.write(
+        "numbered.conll",
+        "1 dogs NN B-NP\n2 bark VB B-VP\n\n".repeat(3),
+    );
+    let report = folder.json("train sequence numbered.conll --format conll --ignore 3");
+    let template = report["model"]["template"].as_str().unwrap();
+    assert!(
+        template.contains("%shape[0,1]") && !template.contains(",0]") && !template.contains(",2]")
     );
 }

@@ -135,9 +135,13 @@ impl TableData {
             Some(target) => target.texts.iter().map(|(row, _)| row).collect(),
             None => (0..raw.lines.len()).collect(),
         };
+        let all = plan
+            .weighs_all_rows
+            .then(|| Vec::from_iter(0..raw.lines.len()));
+        let weighed = all.as_ref().unwrap_or(&positions);
         let weights = (plan
             .weight
-            .map(|at| read_weights(&column(at, None), &positions, &mut marks[at])))
+            .map(|at| read_weights(&column(at, None), weighed, &mut marks[at])))
         .transpose()?;
         check_marks(marks, plan)?;
 

@@ -67,6 +67,8 @@ pub struct CsvOptions {
     pub target: Option<String>,
     /// The column of sample weights.
     pub weight: Option<String>,
+    /// Whether rows without a target need a weight too, so that the weights are those of `all_rows`.
+    pub weighs_all_rows: bool,
     /// Columns to pass over.
     pub ignore: Vec<String>,
     /// Columns that hold categories, whatever they look like.

@@ -30,6 +30,7 @@ pub(super) struct Plan {
     pub layout: Layout,
     pub decimal: Option<Decimal>,
     pub float32: bool,
+    pub weighs_all_rows: bool,
     /// Whether the columns are those of a schema, and not typed from their cells.
     pub is_matching: bool,
     pub names: Vec<String>,
@@ -61,6 +62,7 @@ impl Plan {
             layout,
             decimal: options.decimal,
             float32: options.float32,
+            weighs_all_rows: options.weighs_all_rows,
             is_matching: schema.is_some(),
             features: Vec::new(),
             target: None,

@@ -59,6 +59,12 @@ fn parts_of_speech_are_no_spans() {
     assert_eq!(spans(&["NN", "-LRB-", "IN"]), []);
     assert!(marks_spans(&["O", "B-NP", "I"]));
     assert!(!marks_spans(&["A", "B", "I"]) && !marks_spans(&["O"]));
+    assert!(marks_spans(&["B", "M", "E", "S"]) && !marks_spans(&["B", "E", "L", "U"]));
+}
+
+#[test]
+fn a_middle_label_is_inside() {
+    assert_eq!(spans(&["B-P", "M-P", "E-P"]), spans(&["B-P", "I-P", "I-P"]));
 }
 
 #[test]

@@ -90,7 +90,7 @@ impl Chains<'_> {
                 && let Some(position) = self.first_forbidden(truth)
             {
                 return Err(Error::Data(format!(
-                    "row {row}, token {position}: an I label must follow a B or I of its kind; fix the label or leave `bio` off"
+                    "row {row}, token {position}: a span is not well formed here; fix the label or leave `bio` off"
                 )));
             }
         }

@@ -8,36 +8,37 @@ mod features;
 mod flow;
 mod lattice;
 mod model;
+mod sizes;
 mod template;
 mod violation;
 
 use std::sync::Arc;
 
-use wideberth_estimator::{Attributes, Context, Data, Fit, IntoSamples, Label, Result, Samples};
+use wideberth_estimator::{
+    Attributes, Context, Data, Fit, IntoSamples, Label, Result, Samples, SpanScheme,
+};
 use wideberth_vectors::Slice;
 
 pub use features::{Given, PerToken, TokenFeatures};
 pub use model::{AttributeTagger, SequenceModel, Tagging, TemplateTagger};
+pub use sizes::Imbalance;
 pub use template::{Template, TemplateError};
 
 use crate::{
     Corpus, LabelWeights, Ssvm,
     labelling::{Loss, code, distinct},
     solver::{self, Oracle, Start, Support},
-    tokens::Tokens,
 };
 use chains::Chains;
 use features::Described;
 use lattice::Chain;
 
-/// C, unless it is set, for one attribute of weight 1 on each token.
-const USUAL_C: f64 = 0.6;
 const DEFAULT_TOL: f64 = 0.12;
 
 /// A tagger with the features `F` and labels `L`.
 ///
 /// Two defaults differ from the other structural SVMs'. C is 0.6 / √k for k attributes on a token,
-/// divided by the mean square of their weights. The tolerance is 0.12, as accuracy stops rising
+/// divided by the square of their median weight. The tolerance is 0.12, as accuracy stops rising
 /// long before the gap closes.
 ///
 /// ```
@@ -57,20 +58,9 @@ pub type SequenceSvm<F, L> = Ssvm<Sequence<F, L>>;
 pub struct Sequence<F, L> {
     features: F,
     loss: Loss<L>,
-    /// Whether a label may follow another, or the start.
-    may_follow: Option<fn(Option<&L>, &L) -> bool>,
+    /// The text of a label, if its spans must be well formed.
+    spelling: Option<fn(&L) -> &str>,
     earlier: Option<SequenceModel<(), L>>,
-}
-
-/// Whether the BIO scheme allows `label` after `previous`, which is `None` at the start. `I-X` needs
-/// `B-X` or `I-X` before it, and a bare `I` needs `B` or `I`.
-pub fn bio_allows<L: AsRef<str>>(previous: Option<&L>, label: &L) -> bool {
-    let inside = label
-        .as_ref()
-        .strip_prefix('I')
-        .filter(|kind| kind.is_empty() || kind.starts_with('-'));
-    inside.is_none()
-        || previous.and_then(|previous| previous.as_ref().strip_prefix(['B', 'I'])) == inside
 }
 
 impl<F: Fn(&[T], usize, &mut Attributes), T, L> SequenceSvm<PerToken<F, T>, L> {
@@ -86,7 +76,7 @@ impl<F, L> SequenceSvm<F, L> {
         Self::for_task(Sequence {
             features,
             loss: Loss(None),
-            may_follow: None,
+            spelling: None,
             earlier: None,
         })
         .tol(DEFAULT_TOL)
@@ -99,17 +89,18 @@ impl<F, L> SequenceSvm<F, L> {
         self
     }
 
-    /// Whether to forbid the transitions that [`bio_allows`] does not, in training and in tagging.
+    /// Whether to forbid the transitions that the labels' [`SpanScheme`] does, in training and in tagging.
     /// Default: false.
     pub fn bio(mut self, bio: bool) -> Self
     where
         L: AsRef<str>,
     {
-        self.task.may_follow = bio.then_some(bio_allows);
+        self.task.spelling = bio.then_some(L::as_ref);
         self
     }
 
-    /// Continues from `model`. It changes how long the fit takes, never what it solves.
+    /// Continues from `model`. A fit stops well short of the optimum, so the result keeps some of
+    /// what `model` has learnt: do not score it on rows that `model` was trained on.
     pub fn warm_start<G: Clone>(mut self, model: &SequenceModel<G, L>) -> Self
     where
         L: Clone,
@@ -133,7 +124,7 @@ impl<F, L> SequenceSvm<F, L> {
         let Sequence {
             features,
             loss,
-            may_follow,
+            spelling,
             earlier,
         } = &self.task;
         let c = self
@@ -151,8 +142,8 @@ impl<F, L> SequenceSvm<F, L> {
             corpus,
             truths: data.y().iter().map(encode).collect(),
             losses: loss.table(&labels)?,
-            forbidden: may_follow
-                .map_or_else(Vec::new, |may_follow| forbidden_steps(&labels, may_follow)),
+            forbidden: spelling
+                .map_or_else(Vec::new, |spelling| forbidden_steps(&labels, spelling)),
         };
         chains.check(&bounds)?;
         let start = earlier
@@ -198,39 +189,27 @@ impl Corpus {
         corpus.has_transitions = features.has_transitions();
         Ok(corpus)
     }
-
-    /// The C that a [`SequenceSvm`] takes for these sequences unless it is given one.
-    pub fn usual_c(&self) -> f64 {
-        self.weighted_c(|_| 1.0)
-    }
-
-    fn weighted_c(&self, weight: impl Fn(usize) -> f64) -> f64 {
-        let total = |count: fn(Tokens) -> f64| {
-            (0..self.len())
-                .map(|row| weight(row) * count(self.sample(row)))
-                .sum::<f64>()
-        };
-        let tokens = total(|sample| sample.len() as f64);
-        // However few or small the attributes are, each token has a transition of weight 1.
-        let mean = |count| (total(count) / tokens).max(1.0);
-        USUAL_C * mean(|sample| sample.entries() as f64).sqrt()
-            / mean(|sample| sample.squared_norm()).min(f64::MAX)
-    }
 }
 
-/// The indices of the weights of the steps that are not allowed.
-fn forbidden_steps<L>(labels: &[L], may_follow: fn(Option<&L>, &L) -> bool) -> Vec<usize> {
-    let codes = 0..labels.len() as u32;
-    let steps = codes
-        .clone()
-        .map(Some)
-        .chain([None])
-        .flat_map(|from| codes.clone().map(move |to| (from, to)));
-    let label = |code: u32| &labels[code as usize];
-    let forbidden = steps.filter(|&(from, to)| !may_follow(from.map(label), label(to)));
+/// The indices of the weights of the steps that are not allowed, ascending.
+fn forbidden_steps<L>(labels: &[L], spelling: fn(&L) -> &str) -> Vec<usize> {
+    let scheme = SpanScheme::of(labels.iter().map(spelling));
+    let text = |code: Option<u32>| code.map(|code| spelling(&labels[code as usize]));
+    let mut forbidden = Vec::from_iter(
+        all_steps(labels.len())
+            .filter(|&(from, to)| !scheme.allows(text(from), text(to)))
+            .map(|(from, to)| Chain::index(labels.len(), from, to)),
+    );
+    forbidden.sort_unstable();
     forbidden
-        .map(|(from, to)| Chain::index(labels.len(), from, Some(to)))
-        .collect()
+}
+
+/// Every step between the codes of `labels` labels, where `None` is the start or the end.
+fn all_steps(labels: usize) -> impl Iterator<Item = (Option<u32>, Option<u32>)> {
+    let codes = (0..labels as u32).map(Some).chain([None]);
+    (codes.clone())
+        .flat_map(move |from| codes.clone().map(move |to| (from, to)))
+        .filter(|&step| step != (None, None))
 }
 
 impl<F, L: Label> SequenceModel<F, L> {

@@ -7,7 +7,7 @@ use wideberth_estimator::{
 use wideberth_vectors::Slice;
 
 use super::{
-    Given, Template, TokenFeatures,
+    Given, Template, TokenFeatures, all_steps,
     features::Described,
     lattice::{Chain, Lattice},
 };
@@ -62,13 +62,8 @@ impl<F, L> SequenceModel<F, L> {
     /// Every allowed step from one label to the next, with its weight. `None` stands for the start
     /// or the end of the sequence.
     pub fn transitions(&self) -> impl Iterator<Item = (Option<&L>, Option<&L>, f64)> {
-        let codes = (0..self.labels().len() as u32).map(Some).chain([None]);
-        let steps = codes
-            .clone()
-            .flat_map(move |from| codes.clone().map(move |to| (from, to)));
         let label = |code: Option<u32>| code.map(|code| &self.labels()[code as usize]);
-        steps
-            .filter(|&step| step != (None, None))
+        all_steps(self.labels().len())
             .map(move |(from, to)| (label(from), label(to), self.chain().step(from, to)))
             .filter(|(.., weight)| weight.is_finite())
     }

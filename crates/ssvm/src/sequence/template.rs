@@ -107,6 +107,19 @@ impl Template {
             .expect("the standard template is valid")
     }
 
+    /// An `attribute` that this template made, with the macros of its line in place of the line's
+    /// name: `U28:IN` may become `%x[0,1] = IN`.
+    pub fn explain(&self, attribute: &str) -> Option<String> {
+        let (name, value) = attribute.split_once(':')?;
+        let mut macros = (self.lines.iter())
+            .filter_map(|line| line.source.strip_prefix(name)?.strip_prefix(':'));
+        match (macros.next()?, macros.next()) {
+            ("", None) => Some("(constant)".into()),
+            (only, None) => Some(format!("{only} = {value}")),
+            _ => None,
+        }
+    }
+
     /// The columns that it reads, each as often as it does.
     pub fn columns(&self) -> impl Iterator<Item = usize> {
         self.lines

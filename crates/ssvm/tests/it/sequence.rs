@@ -1,9 +1,8 @@
 use rand::RngExt;
 use serde_json::json;
-use wideberth_estimator::generator;
+use wideberth_estimator::{SpanScheme, generator};
 use wideberth_ssvm::{
     Attribute, Attributes, Fit, Given, PerToken, Predict, SequenceModel, SequenceSvm, Solver,
-    bio_allows,
 };
 use wideberth_testkit::{Format, Suite, data};
 
@@ -13,6 +12,10 @@ type Tag = String;
 type Tagger = SequenceModel<Given, Tag>;
 
 const TAGS: [&str; 4] = ["B-X", "I-X", "O", "B-Y"];
+
+fn bio_allows(previous: Option<&Tag>, label: &Tag) -> bool {
+    SpanScheme::of(TAGS).allows(previous.map(Tag::as_str), Some(label))
+}
 
 /// Sequences of up to `longest` tokens in valid BIO, with attributes that hint at the labels.
 fn sample(rows: usize, longest: usize, seed: u64) -> (Vec<Attributes>, Vec<Vec<Tag>>) {

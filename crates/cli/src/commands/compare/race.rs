@@ -19,7 +19,7 @@ use wideberth::{
 
 use crate::{
     estimator::{Pipeline, Rows},
-    scores::{Measure, Predicted},
+    scores::FoldMeasure,
 };
 
 /// Predicting cannot be interrupted, so it goes in batches that grow until one takes this long.
@@ -48,7 +48,7 @@ impl Runner {
 pub struct Race<'a> {
     pub rows: Rows<'a>,
     pub folds: Vec<Fold>,
-    pub measure: &'static Measure,
+    pub judge: FoldMeasure,
 }
 
 impl Race<'_> {
@@ -87,7 +87,7 @@ impl Race<'_> {
                 runner.time += begun.elapsed();
             }
         }
-        let sign = if self.measure.greater_is_better {
+        let sign = if self.judge.measure.greater_is_better {
             -1.0
         } else {
             1.0
@@ -116,12 +116,8 @@ impl Race<'_> {
             runner
                 .has_converged
                 .fetch_and(has_converged, Ordering::Relaxed);
-            let (values, held_out) = (
-                self.predict(&model, test, context)?,
-                self.rows.select(test)?,
-            );
-            let score =
-                (self.measure.compute)(&Predicted::new(values, held_out.y(), held_out.weights()))?;
+            let values = self.predict(&model, test, context)?;
+            let score = self.judge.score(values, &self.rows.select(test)?)?;
             Ok(*runner.done[fold].get_or_init(|| score))
         })?;
         FoldScores::new(scores)

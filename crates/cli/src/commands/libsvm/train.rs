@@ -144,7 +144,7 @@ impl SvmTrain {
         record.svm_type = self.svm_type();
         (record.labels.iter_mut()).for_each(|label| *label = labels[*label as usize]);
         write_libsvm_model(&output, &record)?;
-        warn_unless_converged(&model, session);
+        warn_unless_converged(&model, || Some("scale the data".into()), session);
         if labels.len() == 1 {
             session.warn("the training data has only one class");
         }

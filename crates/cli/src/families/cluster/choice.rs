@@ -18,6 +18,8 @@ use crate::{
 const MAX_CLUSTERS: usize = 20;
 /// The most rows that are looked at, since the silhouette takes quadratic time.
 const SAMPLE: usize = 6000;
+/// With fewer observations n, the BIC's price of ln n for a parameter is below even the AIC's 2.
+const LEAST_WEIGHT: f64 = 8.0;
 /// The number of radii that are tried.
 const RADII: i32 = 10;
 
@@ -32,11 +34,20 @@ pub const BIC: Criterion = Criterion {
     name: "bic",
     greater_is_better: false,
     is_held_out: false,
-    measure: |model, _, _| match &model.predictor {
+    measure: bic,
+};
+
+fn bic(model: &Model, x: &Features<'static>, weights: Option<&[f64]>) -> estimator::Result<f64> {
+    let total = weights.map_or(f64::INFINITY, |weights| weights.iter().sum());
+    match &model.predictor {
+        _ if total < LEAST_WEIGHT.min(x.len() as f64 / 2.0) => Err(Error::Data(format!(
+            "the BIC counts the weights as observations, but they add up to {}; multiply them so that they add up to the number of rows",
+            general(total, 3)
+        ))),
         Predictor::Gmm(mixture) => Ok(mixture.bic()),
         _ => Err(Error::Data("only a mixture has a BIC".into())),
-    },
-};
+    }
+}
 
 pub fn counts(least: usize, setup: &Setup<'_>) -> Axis {
     Axis::new(

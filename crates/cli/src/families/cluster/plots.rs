@@ -105,7 +105,7 @@ fn scatter(
     let ([across, up], points) = project(model, x, centres);
     let mark = |(at, &point): (usize, &(f64, f64))| match labels.get(at) {
         Some(&label) => Mark::Dot(point, paint(label)),
-        None => Mark::Text(point, (at - labels.len()).to_string(), INK),
+        None => Mark::Badge(point, (at - labels.len()).to_string()),
     };
     let finite = points
         .iter()
@@ -153,6 +153,14 @@ fn dendrogram(tree: &HierarchicalModel) -> Chart {
             vec![left, (left.0, merge.height), (right.0, merge.height), right],
             paint(clusters[node]),
         ));
+    }
+    let kept = rows - tree.clusters();
+    if let Some(above) = merges.get(kept) {
+        let cut = merges[..kept]
+            .last()
+            .map_or(0.0, |below| below.height)
+            .midpoint(above.height);
+        marks.push(Mark::Line(vec![(0.0, cut), (names.len() as f64, cut)], INK));
     }
     if rows > LEAVES.1 {
         names.fill(String::new());

@@ -8,8 +8,7 @@ use wideberth::{
     vectors::{MatrixView, Row, Rows, products::add_scaled, slices::dot, with_rows},
 };
 
-use super::summary::Units;
-use crate::{describe::feature_namer, plot::chart::Point};
+use crate::{describe::feature_namer, plot::chart::Point, points::Units};
 
 /// The steps of the power method, which need only find a telling direction.
 const STEPS: usize = 25;

@@ -4,17 +4,13 @@ use serde_json::json;
 use wideberth::{
     Model, Predictor, Task, Value,
     cluster::{GaussianMixtureModel, MatrixIndex},
-    estimator::Samples,
-    pipeline::Affine,
-    vectors::Matrix,
+    estimator::{Samples, score::weighted_mean},
+    vectors::{Matrix, slices::dot},
 };
 
-use crate::{describe::feature_namer, printf::brief, report::Report};
-
-/// The most numbers that `--json` lists for centres or covariances.
-const MAX_VALUES: usize = 1 << 20;
-/// The most centres and features that people are shown.
-const TABULATED: (usize, usize) = (20, 8);
+use crate::{
+    data::Dataset, describe::MAX_COEFFICIENTS, points::Units, report::Report, session::Session,
+};
 
 /// The training points that the model keeps.
 pub fn points(model: &Model) -> Option<&MatrixIndex> {
@@ -36,25 +32,36 @@ pub fn centres(model: &Model) -> Option<Matrix> {
     }
 }
 
-/// Undoes any scaling in front of the predictor.
-pub struct Units(Vec<Affine>);
-
-impl Units {
-    pub fn new(model: &Model, columns: usize) -> Self {
-        let maps = (columns <= MAX_VALUES).then(|| model.preprocessing.affine_maps(columns));
-        Self(maps.flatten().unwrap_or_default())
+/// Adds how the training rows fall to fuzzy centres, and warns if those coincide.
+pub fn review(model: &Model, data: &Dataset, session: &Session, report: &mut Report) {
+    let Predictor::FuzzyCmeans(fuzzy) = &model.predictor else {
+        return;
+    };
+    let (Ok(shares), Ok(labels)) = (model.probabilities(&data.x), model.predict(&data.x)) else {
+        return;
+    };
+    let k = fuzzy.centres().len();
+    // It runs from 1/k, where every row belongs to all clusters alike, to 1.
+    let coefficient = weighted_mean(labels.len(), data.weights.as_deref(), |row| {
+        dot(&shares[row], &shares[row])
+    });
+    report.add("sizes", sizes(&labels, k));
+    report.add("partition_coefficient", coefficient);
+    if k > 1 && coefficient * (k as f64) < 1.01 {
+        session.warn(
+            "the centres coincide, so the clusters mean little; lower --m, to 1.2 for instance",
+        );
     }
+}
 
-    /// NaN for a constant column, whose value the scaling has lost.
-    pub fn of(&self, column: usize, value: f64) -> f64 {
-        self.0
-            .get(column)
-            .map_or(value, |map| (value - map.offset) / map.factor)
+fn sizes(labels: &[Value], clusters: usize) -> Vec<usize> {
+    let mut sizes = vec![0; clusters];
+    for label in labels {
+        if let Value::Cluster(Some(cluster)) = *label {
+            sizes[cluster] += 1;
+        }
     }
-
-    fn factor(&self, column: usize) -> f64 {
-        self.0.get(column).map_or(1.0, |map| map.factor)
-    }
+    sizes
 }
 
 pub fn describe(model: &Model, report: &mut Report) {
@@ -64,13 +71,12 @@ pub fn describe(model: &Model, report: &mut Report) {
     let clusters = model.outcomes().len();
     report.add("clusters", clusters);
     if let Some(labels) = model.training_predictions() {
-        let mut sizes = vec![0_usize; clusters];
-        for label in &labels {
-            if let Value::Cluster(Some(cluster)) = *label {
-                sizes[cluster] += 1;
-            }
+        let sizes = sizes(&labels, clusters);
+        let noise = labels.len() - sizes.iter().sum::<usize>();
+        match model.predictor {
+            Predictor::Hierarchical(_) => report.data("noise", noise),
+            _ => report.add("noise", noise),
         }
-        report.add("noise", labels.len() - sizes.iter().sum::<usize>());
         report.add("sizes", sizes);
     }
     report.add(
@@ -96,11 +102,6 @@ pub fn describe(model: &Model, report: &mut Report) {
         Predictor::Dbscan(dbscan) => {
             report.add("eps", dbscan.eps());
             report.add("core_points", dbscan.core_rows().len());
-            if clusters == 0 {
-                report.paragraph(
-                    "Every row is noise: raise --eps, or let `wideberth tune` choose it.",
-                );
-            }
         }
         Predictor::Optics(optics) => {
             report.data("ordering", optics.reachability().ordering());
@@ -108,10 +109,15 @@ pub fn describe(model: &Model, report: &mut Report) {
         }
         _ => {}
     }
-    if let Some(centres) = centres(model)
-        .filter(|centres| centres.len().saturating_mul(centres.columns()) <= MAX_VALUES)
-    {
-        describe_centres(model, &centres, report);
+    if clusters == 0 {
+        report.paragraph(
+            "Every row is noise: raise --eps, lower --min-samples, or let `wideberth tune` choose.",
+        );
+    }
+    if let Some(centres) = centres(model) {
+        let labels = Vec::from_iter((0..centres.len()).map(|cluster| cluster.to_string()));
+        let value = |row, column| centres.get(row, column);
+        crate::points::describe(model, "centres", &labels, centres.columns(), value, report);
     }
 }
 
@@ -126,14 +132,14 @@ fn describe_mixture(model: &Model, mixture: &GaussianMixtureModel, report: &mut 
         mixture.means()[0].len(),
         mixture.centres().columns(),
     );
-    if k.saturating_mul(features).saturating_mul(features) <= MAX_VALUES {
+    if k.saturating_mul(features).saturating_mul(features) <= MAX_COEFFICIENTS {
         let units = Units::new(model, columns);
-        let factor = |feature: usize| units.factor(feature + columns - features);
+        let step = |feature: usize| units.step(feature + columns - features);
         let unscaled = |(i, row): (usize, Vec<f64>)| {
             Vec::from_iter(
                 row.iter()
                     .enumerate()
-                    .map(|(j, value)| value / factor(i) / factor(j)),
+                    .map(|(j, value)| value * step(i) * step(j)),
             )
         };
         let matrix = |component| {
@@ -147,37 +153,4 @@ fn describe_mixture(model: &Model, mixture: &GaussianMixtureModel, report: &mut 
         };
         report.data("covariances", Vec::from_iter((0..k).map(matrix)));
     }
-}
-
-fn describe_centres(model: &Model, centres: &Matrix, report: &mut Report) {
-    let columns = usize::from(model.origin.numbered_from_one)..centres.columns();
-    let units = Units::new(model, centres.columns());
-    let centre = |row| {
-        Vec::from_iter(
-            columns
-                .clone()
-                .map(|column| units.of(column, centres.get(row, column))),
-        )
-    };
-    let (names, centres) = (
-        Vec::from_iter(columns.clone().map(feature_namer(model))),
-        Vec::from_iter((0..centres.len()).map(centre)),
-    );
-    if centres.len() <= TABULATED.0 && names.len() <= TABULATED.1 {
-        let line = |(cluster, centre): (usize, &Vec<f64>)| {
-            [
-                vec![cluster.to_string()],
-                centre.iter().copied().map(brief).collect(),
-            ]
-            .concat()
-        };
-        let header = Vec::from_iter(
-            ["centre"]
-                .into_iter()
-                .chain(names.iter().map(String::as_str)),
-        );
-        report.table(&header, centres.iter().enumerate().map(line).collect());
-    }
-    report.data("feature_names", names);
-    report.data("centres", centres);
 }

@@ -1,10 +1,17 @@
 //! The flags of MARS and LOESS.
 
 use clap::{Args, ValueEnum};
-use wideberth::regression::{Loess, Mars, Surface};
+use wideberth::{
+    Model, Predictor,
+    estimator::Samples,
+    regression::{Loess, Mars, Surface},
+};
 
 use super::{Regression, Weights};
-use crate::{algorithm::Axis, estimator::Estimator, failure::Result};
+use crate::{
+    algorithm::Axis, data::Dataset, estimator::Estimator, failure::Result, report::Report,
+    session::Session,
+};
 
 choices!(SurfaceFlag for Surface {
     Direct => Self::Direct,
@@ -96,5 +103,26 @@ impl Regression for LoessFlags {
             Axis::new("span", [0.05, 0.1, 0.2, 0.4, 0.75]),
             Axis::new("degree", 1..=2),
         ]
+    }
+}
+
+/// Warns if the polynomials of LOESS can pass through all the rows of their neighbourhoods.
+pub fn review(model: &Model, data: &Dataset, session: &Session, _: &mut Report) {
+    let Predictor::Loess(loess) = &model.predictor else {
+        return;
+    };
+    let first = model.prepare(&data.x.select(&[0]));
+    let columns = first
+        .and_then(|x| Ok(x.matrix()?.columns()))
+        .unwrap_or(0)
+        .saturating_sub(model.origin.numbered_from_one.into());
+    let terms = (1..=loess.degree()).fold(1_usize, |terms, power| {
+        terms.saturating_mul(columns + power) / power
+    });
+    let rows = (loess.span().min(1.0) * data.x.len() as f64) as usize;
+    if rows <= terms {
+        session.warn(&format!(
+            "a neighbourhood has {rows} row(s) for {terms} term(s), so the fit follows the noise; raise --span or lower --degree"
+        ));
     }
 }

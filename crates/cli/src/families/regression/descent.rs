@@ -11,7 +11,7 @@ use crate::{
 };
 
 choices!(ScheduleFlag for Schedule {
-    Adaptive => Self::Adaptive { patience: 5 },
+    Adaptive => Self::Adaptive { patience: 2 },
     Constant => Self::Constant,
     Step => Self::Step { every: 10, factor: 0.5 },
     InverseScaling => Self::InverseScaling { power: 0.5 },
@@ -29,7 +29,7 @@ struct DescentFlags {
     /// The first learning rate, for standardised data [default: at least 0.01, by the optimizer]
     #[arg(long)]
     learning_rate: Option<f64>,
-    /// The most rows in one step [default: 32]
+    /// The most rows in one step [default: at least 32, by the size and sparsity of the data]
     #[arg(long)]
     batch_size: Option<usize>,
     /// How the learning rate falls [default: adaptive]
@@ -60,7 +60,7 @@ pub struct SgdFlags {
     optimizer: String,
     #[command(flatten)]
     descent: DescentFlags,
-    /// The penalty, as in elastic-net [default: 0]
+    /// The penalty, as in elastic-net [default: 0, or a small one if there are more columns than rows]
     #[arg(long)]
     alpha: Option<f64>,
     /// The share of the penalty that is L1 [default: 0]
@@ -73,6 +73,10 @@ pub struct SgdFlags {
 }
 
 impl Regression for SgdFlags {
+    fn intercept(&self) -> Option<&Intercept> {
+        Some(&self.intercept)
+    }
+
     fn build(&self, seed: u64) -> Result<Estimator> {
         let descent = self.descent.build(&self.optimizer, &self.limits, seed)?;
         let sgd = SgdRegressor::new()
@@ -116,6 +120,10 @@ impl Parameters for LogisticFlags {
 
     fn is_scale_free(&self) -> bool {
         self.c == Some(f64::INFINITY)
+    }
+
+    fn has_intercept(&self) -> bool {
+        !self.intercept.no_intercept
     }
 
     fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator> {

@@ -55,6 +55,10 @@ pub struct RidgeFlags {
 }
 
 impl Regression for RidgeFlags {
+    fn intercept(&self) -> Option<&Intercept> {
+        Some(&self.intercept)
+    }
+
     fn build(&self, seed: u64) -> Result<Estimator> {
         let ridge = Ridge::cross_validated()
             .fit_intercept(!self.intercept.no_intercept)
@@ -86,6 +90,10 @@ impl LassoFlags {
 }
 
 impl Regression for LassoFlags {
+    fn intercept(&self) -> Option<&Intercept> {
+        Some(&self.intercept)
+    }
+
     fn build(&self, seed: u64) -> Result<Estimator> {
         Ok(Estimator::regressor(
             self.apply(Lasso::cross_validated(), seed),
@@ -107,6 +115,10 @@ pub struct ElasticNetFlags {
 }
 
 impl Regression for ElasticNetFlags {
+    fn intercept(&self) -> Option<&Intercept> {
+        Some(&self.lasso.intercept)
+    }
+
     fn build(&self, seed: u64) -> Result<Estimator> {
         let net = given!(ElasticNet::cross_validated(), self, l1_ratio);
         Ok(Estimator::regressor(self.lasso.apply(net, seed)))
@@ -135,6 +147,10 @@ pub struct BayesianFlags {
 }
 
 impl Regression for BayesianFlags {
+    fn intercept(&self) -> Option<&Intercept> {
+        Some(&self.intercept)
+    }
+
     fn build(&self, _: u64) -> Result<Estimator> {
         let bayesian = BayesianRegression::new().fit_intercept(!self.intercept.no_intercept);
         let bayesian = given!(bayesian, self, prior_precision, noise_precision);

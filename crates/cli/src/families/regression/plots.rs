@@ -194,6 +194,7 @@ fn path(model: &Model, linear: &LinearModel, data: &Dataset) -> Result<Chart> {
         .try_fold(Data::new(x.matrix()?, &y)?, Data::weighted)?;
     let path = ElasticNet::new()
         .l1_ratio(linear.l1_ratio())
+        .fit_intercept(linear.plane().intercepts() != [0.0])
         .tol(1e-4)
         .path(&rows, &Context::new())?;
     let slots = path[0].plane().columns();

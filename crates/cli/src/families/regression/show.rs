@@ -1,10 +1,13 @@
 //! What reports say about a regression.
 
+use std::{f64::consts::SQRT_2, iter::once, slice};
+
 use serde_json::{Value as Json, json};
+use statrs::function::erf::erfc;
 use wideberth::{Model, Predictor, pipeline::Affine, regression::*};
 
 use crate::{
-    describe::{self, LinearTerms, MAX_COEFFICIENTS, feature_namer},
+    describe::{self, LinearTerms, MAX_COEFFICIENTS, feature_namer, one_or_all},
     printf::brief,
     report::Report,
 };
@@ -41,7 +44,8 @@ pub fn describe(model: &Model, report: &mut Report) {
             );
             let errors = linear.validation().iter().map(|point| point.mse);
             report.add("cross_validated_mse", errors.reduce(f64::min));
-            describe_planes(model, linear.plane(), None, report);
+            count_non_zero(linear.plane(), report);
+            describe::planes(model, linear.plane(), report);
         }
         Predictor::Bayesian(bayesian) => {
             report.add("prior_precision", bayesian.prior_precision());
@@ -49,11 +53,23 @@ pub fn describe(model: &Model, report: &mut Report) {
             if let Some(terms) =
                 LinearTerms::new(model, bayesian.coefficients(), bayesian.intercept())
             {
-                describe_terms(model, &terms, bayesian.standard_errors(), report);
+                let errors = unscaled(model, bayesian.standard_errors()).unwrap_or_default();
+                let cell =
+                    |row: usize, column: usize| brief([&terms.coefficients, &errors][column][row]);
+                LinearTerms::list(slice::from_ref(&terms), report);
+                describe::by_feature(&terms.names, &["coefficient", "std. error"], cell, report);
+                report.data("standard_errors", errors);
             }
         }
         Predictor::Logistic(logistic) => {
-            describe_planes(model, logistic, logistic.standard_errors(), report)
+            count_non_zero(logistic, report);
+            match logistic
+                .standard_errors()
+                .and_then(|errors| wald_tests(model, logistic, errors))
+            {
+                Some((terms, tests)) => describe_tests(model, &terms, &tests, report),
+                None => describe::planes(model, logistic, report),
+            }
         }
         Predictor::Mars(mars) => {
             report.add("terms", 1 + mars.terms().len());
@@ -169,56 +185,101 @@ fn unscaled(model: &Model, errors: &[f64]) -> Option<Vec<f64>> {
     )
 }
 
-fn describe_terms(model: &Model, terms: &LinearTerms, errors: &[f64], report: &mut Report) {
-    let Some(errors) = unscaled(model, errors) else {
-        return terms.describe(report);
-    };
-    report.add("intercept", terms.intercept);
-    report.data("feature_names", terms.names.clone());
-    report.data("coefficients", terms.coefficients.clone());
-    let row = |k: usize| {
-        vec![
-            terms.names[k].clone(),
-            brief(terms.coefficients[k]),
-            brief(errors[k]),
-        ]
-    };
-    report.table(
-        &["feature", "coefficient", "std. error"],
-        (0..errors.len().min(LISTED)).map(row).collect(),
-    );
-    report.data("standard_errors", errors);
-}
-
-fn describe_planes(
-    model: &Model,
-    planes: &Hyperplanes,
-    errors: Option<&Hyperplanes>,
-    report: &mut Report,
-) {
-    let (slots, slopes) = (planes.columns(), planes.coefficients());
+fn count_non_zero(planes: &Hyperplanes, report: &mut Report) {
+    let slopes = planes.coefficients().iter().flatten();
     report.add(
         "non_zero_coefficients",
-        slopes
-            .iter()
-            .flatten()
-            .filter(|&&slope| slope != 0.0)
-            .count(),
+        slopes.filter(|&&slope| slope != 0.0).count(),
     );
-    let errors = errors.filter(|errors| {
-        errors.columns() == slots && slopes.len() * slots.width <= MAX_COEFFICIENTS
-    });
-    let errors = errors
-        .map(|errors| Vec::from_iter(errors.coefficients().iter().map(|row| slots.spread(row))));
-    if let Some([errors]) = errors.as_deref()
-        && let Some(terms) =
-            LinearTerms::new(model, &slots.spread(&slopes[0]), planes.intercepts()[0])
+}
+
+/// A coefficient's standard error, z and p value; none if it is aliased.
+type Test = Option<[f64; 3]>;
+
+/// Each plane in the file's units, with the tests of its intercept and then of its coefficients.
+fn wald_tests(
+    model: &Model,
+    planes: &Hyperplanes,
+    errors: &Hyperplanes,
+) -> Option<(Vec<LinearTerms>, Vec<Vec<Test>>)> {
+    let (slots, count) = (planes.columns(), planes.intercepts().len());
+    if errors.columns() != slots
+        || errors.intercepts().len() != count
+        || count * slots.width > MAX_COEFFICIENTS
     {
-        return describe_terms(model, &terms, errors, report);
+        return None;
     }
-    describe::planes(model, planes, report);
+    let test = |(&value, error): (&f64, f64)| {
+        (error > 0.0).then(|| [error, value / error, erfc((value / error).abs() / SQRT_2)])
+    };
+    let plane = |at: usize| {
+        let bias = planes.intercepts()[at];
+        let terms = LinearTerms::new(model, &slots.spread(&planes.coefficients()[at]), bias)?;
+        let slopes = unscaled(model, &slots.spread(&errors.coefficients()[at]))?;
+        // Undoing a shift moves the intercept, whose error would then need the covariances.
+        let intercept = test((&bias, errors.intercepts()[at])).filter(|_| terms.intercept == bias);
+        let tests = once(intercept)
+            .chain(terms.coefficients.iter().zip(slopes).map(test))
+            .collect();
+        Some((terms, tests))
+    };
+    (0..count)
+        .map(plane)
+        .collect::<Option<Vec<_>>>()
+        .map(|all| all.into_iter().unzip())
+        .filter(|_| count > 0)
+}
+
+fn describe_tests(model: &Model, all: &[LinearTerms], tests: &[Vec<Test>], report: &mut Report) {
+    LinearTerms::list(all, report);
+    let key = if all.len() == 1 {
+        "intercept_standard_error"
+    } else {
+        "intercept_standard_errors"
+    };
     report.data(
-        "standard_errors",
-        errors.map(|errors| Vec::from_iter(errors.iter().map(|row| unscaled(model, row)))),
+        key,
+        one_or_all(tests.iter().map(|tests| tests[0].map(|test| test[0]))),
     );
+    for (at, key) in ["standard_errors", "z_values", "p_values"]
+        .into_iter()
+        .enumerate()
+    {
+        let list = |tests: &Vec<Test>| {
+            Vec::from_iter(tests[1..].iter().map(|test| test.map(|test| test[at])))
+        };
+        report.data(key, one_or_all(tests.iter().map(list)));
+    }
+    let names = all[0].names.iter().zip(&tests[0][1..]);
+    let aliased = Vec::from_iter(
+        names
+            .filter(|(_, test)| test.is_none())
+            .map(|(name, _)| name.clone()),
+    );
+    report.add("aliased", Some(aliased).filter(|names| !names.is_empty()));
+
+    let (names, classes) = (
+        [&["(intercept)".to_owned()], &all[0].names[..]].concat(),
+        describe::class_names(model),
+    );
+    // The one plane of two classes is that of the later.
+    for ((terms, tests), class) in all
+        .iter()
+        .zip(tests)
+        .zip(&classes[classes.len().saturating_sub(all.len())..])
+        .take(describe::TABULATED)
+    {
+        let cell = |row: usize, column: usize| match (row, column, tests[row]) {
+            (0, 0, _) => brief(terms.intercept),
+            (.., None) => "-".into(),
+            (_, 0, _) => brief(terms.coefficients[row - 1]),
+            (.., Some(test)) => brief(test[column - 1]),
+        };
+        describe::by_feature(
+            &names,
+            &[&format!("coefficient for {class}"), "std. error", "z", "p"],
+            cell,
+            report,
+        );
+    }
 }

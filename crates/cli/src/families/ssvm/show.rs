@@ -5,7 +5,7 @@ use wideberth::{
     Model, Predictor,
     estimator::{Attribute, FitReport},
     io::Class,
-    ssvm::{LabelWeights, SequenceModel},
+    ssvm::{LabelWeights, SequenceModel, Template},
 };
 
 use crate::{
@@ -42,9 +42,9 @@ pub fn describe(model: &Model, report: &mut Report) {
         }
         Predictor::TemplateTagger(tagger) => {
             report.data("template", tagger.features().to_string());
-            describe_tagger(tagger, report);
+            describe_tagger(tagger, Some(tagger.features()), report);
         }
-        Predictor::AttributeTagger(tagger) => describe_tagger(tagger, report),
+        Predictor::AttributeTagger(tagger) => describe_tagger(tagger, None, report),
         _ => {}
     }
 }
@@ -55,7 +55,11 @@ fn objectives(fit: FitReport, dual: f64, report: &mut Report) {
     report.add("gap", fit.gap);
 }
 
-fn describe_tagger<F>(tagger: &SequenceModel<F, Class>, report: &mut Report) {
+fn describe_tagger<F>(
+    tagger: &SequenceModel<F, Class>,
+    template: Option<&Template>,
+    report: &mut Report,
+) {
     report.add(
         "labels",
         Vec::from_iter(tagger.labels().iter().map(Class::as_str)),
@@ -63,7 +67,13 @@ fn describe_tagger<F>(tagger: &SequenceModel<F, Class>, report: &mut Report) {
     report.add("c", tagger.c());
     objectives(tagger.report(), tagger.dual_objective(), report);
     features(tagger.weights(), report, |attribute, weight| {
-        (attribute.to_string(), weight)
+        let name = attribute.to_string();
+        (
+            template
+                .and_then(|template| template.explain(&name))
+                .unwrap_or(name),
+            weight,
+        )
     });
     let name =
         |label: Option<&Class>, outside: &str| label.map_or(outside, Class::as_str).to_owned();
@@ -97,12 +107,18 @@ fn features(
     );
 }
 
-/// The entries with the greatest weights, the greatest first.
+/// The entries whose weights are farthest from 0, the farthest first.
 fn strongest<A, B>(entries: impl Iterator<Item = (A, B, f64)>) -> Vec<(A, B, f64)> {
     let mut best: Vec<(A, B, f64)> = Vec::new();
     for entry in entries {
-        if best.get(LISTED - 1).is_none_or(|last| entry.2 > last.2) {
-            best.insert(best.partition_point(|better| better.2 >= entry.2), entry);
+        if best
+            .get(LISTED - 1)
+            .is_none_or(|last| entry.2.abs() > last.2.abs())
+        {
+            best.insert(
+                best.partition_point(|better| better.2.abs() >= entry.2.abs()),
+                entry,
+            );
             best.truncate(LISTED);
         }
     }

@@ -7,6 +7,8 @@ use wideberth::{
     tree::{Tree, Wording, comparisons},
 };
 
+use crate::printf::general;
+
 /// The most columns whose scaling is undone.
 const MAX_COLUMNS: usize = 1 << 24;
 
@@ -60,7 +62,16 @@ impl Wording for OwnUnits<'_> {
             return comparisons(&format!("transformed {name}"), threshold);
         };
         let Affine { factor, offset } = maps.get(column).copied().unwrap_or(Affine::IDENTITY);
-        (self.memberships(&name))
-            .unwrap_or_else(|| comparisons(&name, (threshold - offset) / factor))
+        let mut own = (threshold - offset) / factor;
+        if (factor, offset) != (1.0, 0.0) {
+            // Undoing the scaling leaves noise, which is tiny beside the column's spread.
+            let plain = general(own, 12).parse().unwrap_or(own);
+            own = if ((plain - own) * factor).abs() < 1e-12 {
+                plain
+            } else {
+                own
+            };
+        }
+        (self.memberships(&name)).unwrap_or_else(|| comparisons(&name, own))
     }
 }
