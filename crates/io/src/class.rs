@@ -38,6 +38,15 @@ pub struct Class {
 }
 
 impl Class {
+    /// The label of a token, which only its own spelling equals: `1.1` and `1.10` are two tags.
+    pub fn tag(spelling: &str) -> Self {
+        let mut class = Self::from(spelling);
+        class
+            .number
+            .take_if(|&mut number| Shortest(number).to_string() != spelling);
+        class
+    }
+
     /// The spelling.
     pub fn as_str(&self) -> &str {
         &self.spelling

@@ -2,7 +2,7 @@
 
 use std::{fmt, path::Path, str::FromStr};
 
-use crate::{Input, Result, error::quoted, input::whole_lines, libsvm, sequence};
+use crate::{Error, Input, Result, error::quoted, input::whole_lines, libsvm, sequence};
 
 /// The format of a data file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -63,7 +63,7 @@ impl Format {
     /// The format that the extension names, before any `.gz`, or else the one that the first lines
     /// are in. Nothing is consumed.
     pub fn detect(input: &mut Input) -> Result<Self> {
-        Ok(match Self::of_extension(input) {
+        Ok(match Self::of_extension(input)? {
             Some(format) => format,
             None if libsvm::is_recognised(input.peek(whole_lines)?) => Self::Libsvm,
             None => Self::Csv,
@@ -73,19 +73,26 @@ impl Format {
     /// Like [`detect`](Self::detect), for a file that is known to hold sequences. By its lines alone
     /// such a file may pass for a table, or for LIBSVM data.
     pub fn detect_sequences(input: &mut Input) -> Result<Self> {
-        Ok(match Self::of_extension(input) {
+        Ok(match Self::of_extension(input)? {
             Some(format) if format.has_sequences() => format,
-            _ => sequence::recognise(input.peek(whole_lines)?),
+            _ => sequence::recognise(input.peek(whole_lines)?)
+                .map_err(|problem| Error::file(input.name(), problem))?,
         })
     }
 
-    fn of_extension(input: &Input) -> Option<Self> {
+    fn of_extension(input: &mut Input) -> Result<Option<Self>> {
         let name = input.name().to_ascii_lowercase();
         let extension = Path::new(name.trim_end_matches(".gz")).extension();
         let is_named = |format: &Self| {
             extension.is_some_and(|found| format.extensions().iter().any(|&known| found == known))
         };
-        Self::ALL.into_iter().find(is_named)
+        Ok(match Self::ALL.into_iter().find(is_named) {
+            // Many treebanks have the older extension.
+            Some(Self::Conll) if sequence::is_conllu(input.peek(whole_lines)?) => {
+                Some(Self::Conllu)
+            }
+            named => named,
+        })
     }
 }
 

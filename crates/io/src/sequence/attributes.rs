@@ -2,38 +2,40 @@
 
 use std::borrow::Cow;
 
+use foldhash::HashSet;
 use wideberth_estimator::Attributes;
 
 use super::Line;
 use crate::{Shortest, error::quoted, libsvm::parse_sample, number::finite_number};
-
-/// Whether a line has tabs, and attributes such as `word=the` or `length:3` after the first.
-pub(super) fn resembles_crfsuite(line: &str) -> bool {
-    let fields = line.trim_end().split('\t').skip(1);
-    let marked = fields
-        .clone()
-        .filter(|field| field.len() > 2 && field.contains(['=', ':']))
-        .count();
-    marked > 0 && 2 * marked >= fields.count()
-}
 
 /// `label⇥name⇥name:weight…`, where `\:` and `\\` stand for a colon and a backslash.
 pub(super) fn parse_crfsuite<'t>(
     line: &'t str,
     tokens: &mut Attributes,
 ) -> Result<Line<'t>, String> {
-    if line.trim_ascii().is_empty() {
+    if line.trim_ascii().is_empty() && !line.contains('\t') {
         return Ok(Line::Break);
     }
-    let mut fields = line.split('\t').map(str::trim_ascii);
-    let label = fields.next().unwrap_or_default();
+    // Spaces belong to a name. At the end of a line they are stray, unless they are a whole value.
+    let line = Some(line.trim_ascii_end())
+        .filter(|rest| !rest.ends_with('='))
+        .unwrap_or(line);
+    let mut fields = line.split('\t');
+    let label = fields.next().unwrap_or_default().trim_ascii();
+    if let Some(weight) = label.strip_prefix("@weight:") {
+        let problem = "a sequence cannot have a weight of its own; delete the @weight lines, and \
+                       repeat the sequences that should count more";
+        return (finite_number(weight) == Some(1.0))
+            .then_some(Line::Nothing)
+            .ok_or(problem.into());
+    }
     if label.is_empty() {
-        return Err("the label, which comes before the first tab, is empty".into());
+        return Err("the label, which comes before the first tab, is empty; a line between sequences has no tab".into());
     } else if label.contains(' ') && !line.trim_ascii().contains('\t') {
         return Err("the label and the attributes must be separated by tabs, not spaces".into());
     }
     let is_plain = memchr::memchr2(b':', b'\\', line.as_bytes()).is_none();
-    for field in fields.filter(|field| !field.is_empty()) {
+    for field in fields.filter(|field| !field.trim_ascii().is_empty()) {
         let (name, weight) = if is_plain {
             (field.into(), "")
         } else {
@@ -42,7 +44,7 @@ pub(super) fn parse_crfsuite<'t>(
         let weight = if weight.is_empty() {
             Some(1.0)
         } else {
-            finite_number(weight)
+            finite_number(weight.trim_ascii())
         };
         let fault = || {
             format!(
@@ -78,11 +80,18 @@ fn unescape(field: &str) -> (Cow<'_, str>, &str) {
     (name.into(), rest.as_str())
 }
 
+/// The `qid:` of the current sequence, and those of all so far.
+#[derive(Default)]
+pub(super) struct Queries {
+    current: Option<u64>,
+    seen: HashSet<u64>,
+}
+
 /// `tag qid:N index:value … # comment`. A sequence is a run of lines with one `qid:`.
 pub(super) fn parse_svmhmm<'t>(
     line: &'t str,
     tokens: &mut Attributes,
-    current: &mut Option<u64>,
+    queries: &mut Queries,
 ) -> Result<Line<'t>, String> {
     let mut entries = Vec::new();
     let Some((tag, query)) =
@@ -94,8 +103,14 @@ pub(super) fn parse_svmhmm<'t>(
     if tag.fract() != 0.0 {
         return Err(format!("the tag {} is not a whole number", Shortest(tag)));
     }
-    if current.replace(query) != Some(query) && !tokens.is_empty() {
-        return Ok(Line::Break);
+    if queries.current.replace(query) != Some(query) {
+        if !queries.seen.insert(query) {
+            return Err(format!(
+                "qid:{query} comes back after another; keep a sequence's lines together, and give each sequence its own number"
+            ));
+        } else if !tokens.is_empty() {
+            return Ok(Line::Break);
+        }
     }
     entries
         .into_iter()

@@ -38,6 +38,8 @@ pub(super) struct Columns {
     pub layout: ColumnLayout,
     pub tokens: Vec<Vec<String>>,
     is_conllu: bool,
+    /// Whether single tabs separate the cells, which may then be empty or hold spaces.
+    is_tabbed: bool,
     /// The number of columns in this file, which may lack the label's.
     width: usize,
     labelled: bool,
@@ -53,13 +55,14 @@ impl Columns {
         labelled: bool,
     ) -> Result<Self, String> {
         let is_conllu = format == Format::Conllu;
-        let width = if is_conllu {
-            Some(CONLLU_COLUMNS)
+        let (width, is_tabbed) = if is_conllu {
+            (CONLLU_COLUMNS, true)
         } else {
-            usual_width(start)
+            usual_shape(start)
         };
         // A file without tokens gets its own message later.
-        let width = width
+        let width = Some(width)
+            .filter(|&width| width > 0)
             .or(expected.map(|layout| layout.columns))
             .unwrap_or(target.unwrap_or(0).max(2));
         let usual_target = if is_conllu {
@@ -73,7 +76,7 @@ impl Columns {
             target,
         });
         let ColumnLayout { columns, target } = layout;
-        let lacks_label = width + 1 == columns && !is_conllu;
+        let lacks_label = columns.checked_sub(1) == Some(width) && !is_conllu;
         if columns < 2 {
             Err("there is one column, but a token and its label need two, separated by spaces or tabs".into())
         } else if target >= columns {
@@ -93,29 +96,45 @@ impl Columns {
                 layout,
                 tokens: Vec::new(),
                 is_conllu,
+                is_tabbed,
                 width,
                 labelled,
             })
         }
     }
 
+    fn cells<'t>(&self, line: &'t str) -> Vec<&'t str> {
+        let words = || line.split_ascii_whitespace().collect();
+        if !self.is_tabbed {
+            return words();
+        }
+        let mut cells = Vec::from_iter(line.split('\t').map(str::trim_ascii));
+        while cells.len() > self.width && cells.pop_if(|cell| cell.is_empty()).is_some() {}
+        // CoNLL allows any blanks on any line, but beside a tab a space belongs to its cell.
+        let has_phrase = || line.contains('\t') && cells.iter().any(|cell| cell.contains(' '));
+        if cells.len() == self.width || self.is_conllu || has_phrase() {
+            cells
+        } else {
+            words()
+        }
+    }
+
     pub fn parse<'t>(&mut self, line: &'t str) -> Result<Line<'t>, String> {
-        let line = line.trim_ascii();
-        let mut cells: Vec<&str> = match self.is_conllu {
-            _ if line.is_empty() => return Ok(Line::Break),
-            true if line.starts_with('#') => return Ok(Line::Nothing),
-            true => line.split('\t').map(str::trim_ascii).collect(),
-            false => line.split_ascii_whitespace().collect(),
-        };
+        if line.trim_ascii().is_empty() {
+            return Ok(Line::Break);
+        } else if self.is_conllu && line.trim_ascii().starts_with('#') {
+            return Ok(Line::Nothing);
+        }
+        let mut cells = self.cells(line);
         if cells.len() != self.width {
-            let rule = if self.is_conllu {
+            let rule = if self.is_tabbed {
                 "separated by tabs"
             } else {
                 "like the other lines"
             };
             return Err(format!(
                 "{} has {} columns, but must have {}, {rule}",
-                quoted(line),
+                quoted(line.trim_ascii()),
                 cells.len(),
                 self.width
             ));
@@ -141,19 +160,32 @@ impl Columns {
     }
 }
 
-/// The commonest number of columns, so that a ragged line is blamed even if it comes first.
-fn usual_width(text: &[u8]) -> Option<usize> {
-    let mut counts = BTreeMap::<usize, usize>::new();
-    for line in String::from_utf8_lossy(text).lines() {
-        *counts
-            .entry(line.split_ascii_whitespace().count())
-            .or_default() += 1;
-    }
-    counts.remove(&0);
-    counts
+/// The commonest number of columns, so that a ragged line is blamed even if it comes first, and
+/// whether single tabs split the lines as well as runs of blanks do.
+fn usual_shape(text: &[u8]) -> (usize, bool) {
+    let text = String::from_utf8_lossy(text);
+    let lines = text
+        .lines()
+        .map(str::trim_ascii_end)
+        .filter(|line| !line.is_empty());
+    let by_blanks = usual_count(
+        lines
+            .clone()
+            .map(|line| line.split_ascii_whitespace().count()),
+    );
+    let by_tabs = usual_count(lines.map(|line| line.split('\t').count()));
+    let is_tabbed = by_tabs.0 > 1 && (by_tabs == by_blanks || by_tabs.1 > by_blanks.1);
+    (if is_tabbed { by_tabs.0 } else { by_blanks.0 }, is_tabbed)
+}
+
+/// The commonest of `counts`, and how often it occurs.
+pub(super) fn usual_count(counts: impl Iterator<Item = usize>) -> (usize, usize) {
+    let mut tally = BTreeMap::<usize, usize>::new();
+    counts.for_each(|count| *tally.entry(count).or_default() += 1);
+    tally
         .into_iter()
-        .max_by_key(|&(_, count)| count)
-        .map(|(width, _)| width)
+        .max_by_key(|&(_, times)| times)
+        .unwrap_or_default()
 }
 
 /// Whether a CoNLL-U id is a word's, and not a range such as `3-4` or an empty node such as `3.1`.

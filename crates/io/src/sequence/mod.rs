@@ -2,16 +2,19 @@
 
 mod attributes;
 mod columns;
+mod recognise;
 
 use std::{borrow::Cow, mem::take, path::Path};
 
 use foldhash::HashMap;
 use wideberth_estimator::Attributes;
 
+use attributes::Queries;
 pub use columns::ColumnLayout;
 use columns::Columns;
+pub(crate) use recognise::{is_conllu, recognise};
 
-use crate::{Class, Error, Format, Input, Result, blocks::batches, input::whole_lines, libsvm};
+use crate::{Class, Error, Format, Input, Result, blocks::batches, input::whole_lines};
 
 /// The tokens after which a batch ends with its sequence.
 const BATCH_TOKENS: usize = 1 << 16;
@@ -69,7 +72,7 @@ pub struct SequenceReader {
 enum Syntax {
     Columns(Columns),
     Crfsuite(Attributes),
-    Svmhmm(Attributes, Option<u64>),
+    Svmhmm(Attributes, Queries),
 }
 
 /// What a line held.
@@ -146,7 +149,7 @@ impl SequenceReader {
                     .map(Syntax::Columns)
             }
             (Format::Crfsuite, None) => Ok(Syntax::Crfsuite(Attributes::default())),
-            (Format::Svmhmm, None) => Ok(Syntax::Svmhmm(Attributes::default(), None)),
+            (Format::Svmhmm, None) => Ok(Syntax::Svmhmm(Attributes::default(), Queries::default())),
             (format @ (Format::Crfsuite | Format::Svmhmm), Some(_)) => Err(format!(
                 "in the format {format} the label comes first; leave out --target"
             )),
@@ -200,13 +203,13 @@ impl SequenceReader {
             let line = match syntax {
                 Syntax::Columns(columns) => columns.parse(text),
                 Syntax::Crfsuite(tokens) => attributes::parse_crfsuite(text, tokens),
-                Syntax::Svmhmm(tokens, query) => attributes::parse_svmhmm(text, tokens, query),
+                Syntax::Svmhmm(tokens, queries) => attributes::parse_svmhmm(text, tokens, queries),
             };
             match line.map_err(|problem| Error::line(file, number, problem))? {
                 Line::Break if !lines.is_empty() => break,
                 Line::Token(label) => {
                     if self.labelled && !self.classes.contains_key(&*label) {
-                        self.classes.insert(label.to_string(), Class::from(&*label));
+                        self.classes.insert(label.to_string(), Class::tag(&label));
                     }
                     labels.extend(self.classes.get(&*label).cloned());
                     lines.push(number);
@@ -245,25 +248,5 @@ impl Lines {
     fn advance(&mut self, length: usize) {
         self.start += length + 1;
         self.number += 1;
-    }
-}
-
-/// The sequence format that most lines of `text` are in.
-pub(crate) fn recognise(text: &[u8]) -> Format {
-    let lossy = String::from_utf8_lossy(text);
-    let lines = lossy
-        .lines()
-        .filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
-    let most = |fits: fn(&str) -> bool| {
-        2 * lines.clone().filter(|line| fits(line)).count() > lines.clone().count()
-    };
-    if libsvm::is_recognised(text) {
-        Format::Svmhmm
-    } else if most(columns::resembles_conllu) {
-        Format::Conllu
-    } else if most(attributes::resembles_crfsuite) {
-        Format::Crfsuite
-    } else {
-        Format::Conll
     }
 }

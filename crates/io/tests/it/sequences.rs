@@ -3,7 +3,7 @@
 use wideberth_io::{
     ColumnLayout,
     Format::{self, Conll, Conllu, Crfsuite, Svmhmm},
-    Result, SequenceData, SequenceReader, Sequences,
+    Input, Result, SequenceData, SequenceReader, Sequences,
 };
 
 use crate::{assert_fails, gzip, input, utf16};
@@ -97,6 +97,62 @@ fn crfsuite_has_weights_and_escapes() {
 }
 
 #[test]
+fn spaces_belong_to_an_attribute() {
+    assert_eq!(
+        shown(reader("@weight:1\nA\tw= \tw=\tn:2 \t \tw= \n", Crfsuite).read()),
+        ["A w= *1,w=*1,n*2,w= *1"]
+    );
+}
+
+#[test]
+fn cells_between_tabs_may_be_empty_or_hold_spaces() {
+    for (text, expected) in [
+        ("New York\t\tB\nis\tV\tO\n", "B New York,,|O is,V,"),
+        ("New York\tB\t\nis\tO\t\n \tO\n", "B New York,|O is,|O ,"),
+        ("He PRP\tB\nis V\tO\n", "B He,PRP,|O is,V,"),
+        ("He\t\tB\nreckons\tO\n", "B He,|O reckons,"),
+        ("He\tB\nis  O\n", "B He,|O is,"),
+    ] {
+        assert_eq!(shown(reader(text, Conll).read()), [expected]);
+    }
+}
+
+#[test]
+fn tags_are_equal_only_if_spelled_alike() {
+    let data = reader("a 1\nb 01\nc 1.1\nd 1.10\ne 10\nf 9\ng 1\n", Conll).read();
+    let distinct = std::collections::BTreeSet::from_iter(data.unwrap().labels.concat());
+    assert!(
+        distinct
+            .iter()
+            .map(|tag| tag.as_str())
+            .eq(["1", "1.1", "9", "10", "01", "1.10"])
+    );
+}
+
+#[test]
+fn the_format_follows_from_where_the_labels_are() {
+    let detect = |name: &str, text: &str| {
+        Format::detect_sequences(&mut Input::new(
+            name,
+            std::io::Cursor::new(text.to_owned()),
+        )?)
+    };
+    for (name, text, format) in [
+        ("a.txt", "B-NP\tWthe\tPDT\nI-NP\tWpound\tPNN\n", Crfsuite),
+        ("a.txt", "N\tcapital\tshort\nN\tlong\nV\ted\n", Crfsuite),
+        ("a.txt", "the\tDT\npound\tNN\n", Conll),
+        ("a.txt", "O\tO\nO\tB-X\n", Conll),
+        ("a.txt", "A qid:1 1:1\n", Svmhmm),
+        ("a.conll", CONLLU, Conllu),
+        ("a.conll", CONLL, Conll),
+    ] {
+        assert_eq!(detect(name, text).unwrap(), format, "{text}");
+    }
+    let words = String::from_iter((0..40).map(|n| format!("T{}\tword{n}\n", n % 3)));
+    assert_fails(detect("a.txt", &words), "pass --format");
+}
+
+#[test]
 fn svmhmm_is_split_by_its_queries() {
     assert_eq!(
         shown(reader(SVMHMM, Svmhmm).read()),
@@ -146,6 +202,18 @@ fn a_faulty_line_is_named() {
         ("A\tx\n\tx\n", Crfsuite, "line 2: the label"),
         ("A\tx\nA\tx:nan\n", Crfsuite, "line 2: the weight"),
         ("A\turl=http://a\n", Crfsuite, "line 1: the weight"),
+        ("A\tx\n\t\t\nB\tx\n", Crfsuite, "line 2: the label"),
+        (
+            "@weight:1\nA\n\n@weight:2\nB\n",
+            Crfsuite,
+            "line 4: a sequence cannot",
+        ),
+        (
+            "1 qid:1\n1 qid:2\n1 qid:1\n",
+            Svmhmm,
+            "line 3: qid:1 comes back",
+        ),
+        ("a\tb\tX\nc\td\tX\nNew York\tX\ne\t\tX\n", Conll, "line 3: "),
         ("A x y\n", Crfsuite, "line 1: the label and the attributes"),
         ("1 qid:1 1:1\n1 1:1\n", Svmhmm, "line 2: qid"),
         ("1 qid:1\n1.5 qid:1\n", Svmhmm, "line 2: the tag"),

@@ -1,6 +1,6 @@
 //! Every kind of model that a file can hold. The list is at the end.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use wideberth_estimator::FitReport;
 
 use super::roles;
@@ -82,6 +82,23 @@ impl Predictor {
             name.push(letter.to_ascii_lowercase());
         }
         name
+    }
+
+    pub(super) fn load<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::deserialize(deserializer).map(Self::with_exact_tags)
+    }
+
+    /// Labels pass through their text, after which a tagger's `1.1` would equal its `1.10`.
+    pub(super) fn with_exact_tags(self) -> Self {
+        #[cfg(feature = "ssvm")]
+        let exact = |label: wideberth_io::Class| wideberth_io::Class::tag(label.as_str());
+        match self {
+            #[cfg(feature = "ssvm")]
+            Self::TemplateTagger(model) => Self::TemplateTagger(model.map_labels(exact)),
+            #[cfg(feature = "ssvm")]
+            Self::AttributeTagger(model) => Self::AttributeTagger(model.map_labels(exact)),
+            other => other,
+        }
     }
 }
 

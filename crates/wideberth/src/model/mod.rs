@@ -30,6 +30,7 @@ pub struct Model {
     /// What turns samples into the predictor's input.
     pub preprocessing: Preprocessing,
     /// The model itself.
+    #[serde(deserialize_with = "Predictor::load")]
     pub predictor: Predictor,
 }
 
@@ -72,7 +73,7 @@ impl IntoModel for Predictor {
                 ..Origin::default()
             },
             preprocessing: Preprocessing::default(),
-            predictor: self,
+            predictor: self.with_exact_tags(),
         }
     }
 }

@@ -141,3 +141,16 @@ fn libsvm_takes_neither_preprocessing_nor_words() -> wideberth::Result<()> {
     assert!(named.to_libsvm().unwrap_err().to_string().contains("\"a\""));
     Ok(())
 }
+
+#[cfg(feature = "ssvm")]
+#[test]
+fn a_saved_tagger_keeps_tags_apart_that_are_the_same_number() {
+    let x = vec![vec![vec!["a".to_owned()], vec!["b".to_owned()]]];
+    let tags = vec![vec![Class::tag("1.1"), Class::tag("1.10")]];
+    let tagger = SequenceSvm::with_features(Template::standard(0, [])).fit(&x, &tags);
+    let model = Model::new(tagger.unwrap()).unwrap();
+    let saved = serde_json::to_string(&model).unwrap();
+    let loaded: Model = serde_json::from_slice(saved.as_bytes()).unwrap();
+    let x = wideberth::io::Sequences::Columns(x, model.origin.columns.unwrap());
+    assert_eq!(loaded.predict(x).unwrap()[0].labels(), Some(&tags[0][..]));
+}
