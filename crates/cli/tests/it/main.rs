@@ -8,6 +8,8 @@ mod libsvm;
 mod plots;
 mod program;
 mod regression;
+#[cfg(target_os = "linux")]
+mod saving;
 mod ssvm;
 mod svm;
 mod workflow;
