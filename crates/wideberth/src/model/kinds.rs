@@ -89,6 +89,7 @@ impl Predictor {
     }
 
     /// Labels pass through their text, after which a tagger's `1.1` would equal its `1.10`.
+    #[allow(unreachable_patterns, reason = "without any family there is no model")]
     pub(super) fn with_exact_tags(self) -> Self {
         #[cfg(feature = "ssvm")]
         let exact = |label: wideberth_io::Class| wideberth_io::Class::tag(label.as_str());
