@@ -38,5 +38,8 @@ pub use knn::{
 pub use lda::{Discriminants, Lda, LdaModel, Projection};
 pub use lvq::{Glvq, Lvq1, LvqModel, Prototypes};
 pub use qda::{Ellipsoids, Qda, QdaModel};
-pub use wideberth_estimator::{Classify, Context, Data, Error, Fit, Predict, Result, Score};
+pub use wideberth_estimator::{
+    Classify, Context, Data, Error, Fit, FitReport, Predict, Result, Score, Scores, Stop,
+};
 pub use wideberth_neighbors::Distance;
+pub use wideberth_vectors::{Csr, Dense, Matrix, MatrixView, Rows, Samples};

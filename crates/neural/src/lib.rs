@@ -28,5 +28,8 @@ pub use mlp::{Classes, Mlp, MlpClassifier, MlpRegressor, Numbers};
 pub use model::{FittedNetwork, MlpClassifierModel, MlpRegressorModel};
 pub use network::Layer;
 pub use perceptron::{Perceptron, PerceptronModel};
-pub use wideberth_estimator::{Classify, Context, Data, Error, Fit, Predict, Result, Score};
+pub use wideberth_estimator::{
+    Classify, Context, Data, Error, Fit, FitReport, Predict, Result, Score, Scores, Stop,
+};
 pub use wideberth_optim::{Optimizer, Schedule};
+pub use wideberth_vectors::{Csr, Dense, Matrix, MatrixView, Rows, Samples};

@@ -11,6 +11,8 @@ use crate::{Minimum, Objective, Optimizer, Pace, Schedule, State, Sum, UpdateRul
 const EXPLOSION: f64 = 1e3;
 /// So has one whose loss sets a new high this many times in a row.
 const RISES: usize = 20;
+/// From this many terms on, the loss after an epoch in batches is steady enough to judge by.
+const MANY_TERMS: usize = 1000;
 
 /// Applies an update rule until the gradient vanishes.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -95,10 +97,16 @@ impl<R: UpdateRule> GradientDescent<R> {
         start: &[f64],
         context: &Context,
     ) -> Result<Minimum> {
-        self.run(objective, start, context, &mut |state, rate, point| {
-            state.step(&self.rule, rate, &mut point.x, &point.gradient);
-            Ok(())
-        })
+        self.run(
+            objective,
+            start,
+            false,
+            context,
+            &mut |state, rate, point| {
+                state.step(&self.rule, rate, &mut point.x, &point.gradient);
+                Ok(())
+            },
+        )
     }
 
     /// Minimises `sum` from `start` in batches, which are shuffled anew in each epoch.
@@ -127,39 +135,46 @@ impl<R: UpdateRule> GradientDescent<R> {
             return self.minimize_with(&whole, start, context);
         }
         let (mut order, mut random, mut x) = (all.clone(), generator(self.seed), start.to_vec());
-        self.run(&whole, start, context, &mut |state, rate, point| {
-            order.shuffle(&mut random);
-            point.x.fill(0.0);
-            // Even sizes keep a few leftover terms from counting as much as a full batch.
-            let boundary = |batch| batch * order.len() / batches;
-            for batch in 0..batches {
-                if batch % 64 == 63 {
-                    context.check()?;
+        self.run(
+            &whole,
+            start,
+            all.len() >= MANY_TERMS,
+            context,
+            &mut |state, rate, point| {
+                order.shuffle(&mut random);
+                point.x.fill(0.0);
+                // Even sizes keep a few leftover terms from counting as much as a full batch.
+                let boundary = |batch| batch * order.len() / batches;
+                for batch in 0..batches {
+                    if batch % 64 == 63 {
+                        context.check()?;
+                    }
+                    let batch = &order[boundary(batch)..boundary(batch + 1)];
+                    sum.evaluate_batch(batch, &x, &mut point.gradient);
+                    state.step(&self.rule, rate, &mut x, &point.gradient);
+                    if self.average {
+                        add_scaled(&mut point.x, (batches as f64).recip(), &x);
+                    }
                 }
-                let batch = &order[boundary(batch)..boundary(batch + 1)];
-                sum.evaluate_batch(batch, &x, &mut point.gradient);
-                state.step(&self.rule, rate, &mut x, &point.gradient);
-                if self.average {
-                    add_scaled(&mut point.x, (batches as f64).recip(), &x);
+                if !self.average {
+                    point.x.copy_from_slice(&x);
                 }
-            }
-            if !self.average {
-                point.x.copy_from_slice(&x);
-            }
-            Ok(())
-        })
+                Ok(())
+            },
+        )
     }
 
     fn run(
         &self,
         objective: &dyn Objective,
         start: &[f64],
+        is_steady: bool,
         context: &Context,
         epoch: &mut Epoch<'_>,
     ) -> Result<Minimum> {
         self.rule.validate()?;
         let mut pace = Pace::new(self.schedule, self.learning_rate, self.max_iter)?;
-        pace.margin = self.tol;
+        pace.margin = if is_steady { self.tol } else { 0.0 };
         let mut run = Run::start(objective, start, self.tol, self.max_iter)?;
         let mut state = State::new(start.len());
         let first = run.point.value;
@@ -184,7 +199,12 @@ impl<R: UpdateRule> GradientDescent<R> {
             // What jitter is left costs about as much as the last halving of the rate gained.
             if matches!(self.schedule, Schedule::Adaptive { .. }) && pace.rate() < rate {
                 let change = loss - std::mem::replace(&mut at_last_cut, loss);
-                run.other_gap = change.abs() / loss.abs().max(f64::MIN_POSITIVE);
+                let left = if is_steady {
+                    (change / loss).abs()
+                } else {
+                    1.0
+                };
+                run.other_gap = left.min(pace.rate() / self.learning_rate);
             }
             context.report("epochs", run.iterations() as f64 / self.max_iter as f64);
         };

@@ -111,10 +111,11 @@ pub use ridge::Ridge;
 pub use sgd::SgdRegressor;
 pub use stepwise::{Criterion, Direction, Move, Stepwise, StepwiseModel};
 pub use wideberth_estimator::{
-    Classify, Context, Data, Error, Fit, FitReport, Hyperplanes, Predict, Result, Score, Stop,
+    Classify, Context, Data, Error, Fit, FitReport, Hyperplanes, Predict, Result, Score, Scores,
+    Stop,
 };
 pub use wideberth_optim::{GradientDescent, Optimizer, Schedule};
-pub use wideberth_vectors::{Csr, Dense, Matrix, MatrixView, Samples};
+pub use wideberth_vectors::{Csr, Dense, Matrix, MatrixView, Rows, Samples};
 
 /// Rows with numbers as targets.
 type Numeric<'d, 'x> = Data<'d, MatrixView<'x>, f64>;

@@ -38,14 +38,14 @@ impl SgdRegressor {
     }
 
     /// Settings that suit linear and logistic regression: batches of at least 32, the mean of each
-    /// epoch's points, a rate that halves when the loss stalls for 2 epochs, and the tolerance 1e-4.
+    /// epoch's points, a rate that halves when the loss stalls for 5 epochs, and the tolerance 1e-4.
     /// The rate starts at the rule's default, or at 0.01 if that is more.
     pub fn usual_descent(optimizer: impl Into<Optimizer>) -> GradientDescent {
         let optimizer = optimizer.into();
         GradientDescent::new(optimizer)
             .learning_rate(wideberth_optim::UpdateRule::default_rate(&optimizer).max(0.01))
             .average(true)
-            .schedule(Schedule::Adaptive { patience: 2 })
+            .schedule(Schedule::Adaptive { patience: 5 })
             .tol(1e-4)
     }
 

@@ -181,7 +181,7 @@ impl<'a> Design<'a> {
             .position(is_tiny)
             .map_or(Ok(()), |slot| {
                 Err(Error::Data(format!(
-                    "column {}: the values are so small that their squares vanish; scale them up",
+                    "column {}: the values are so small that the square of their scale overflows; scale them up",
                     self.slots.column(slot)
                 )))
             })

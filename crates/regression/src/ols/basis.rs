@@ -97,7 +97,15 @@ impl Basis {
             return rescale_rows(x, rows, &self.shift, &self.scale, &mut values[1..], stride);
         };
         let (mut shift, mut scale) = (vec![0.0; stride], vec![1.0; stride]);
-        rescale_rows(x, rows, &shift, &scale, &mut values[1..], stride);
+        let columns = self.columns.len();
+        rescale_rows(
+            x,
+            rows,
+            &shift[..columns],
+            &scale[..columns],
+            &mut values[1..],
+            stride,
+        );
         shift[1..=self.shift.len()].copy_from_slice(&self.shift);
         scale[1..=self.scale.len()].copy_from_slice(&self.scale);
         let lines = values

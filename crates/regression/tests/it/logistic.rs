@@ -182,7 +182,7 @@ fn one_far_row_does_not_end_the_fit_early() {
         Logistic::unpenalized(),
     ] {
         let expected = logistic.tol(1e-12).fit(&x, &y).unwrap();
-        for far in [1e6, 1.7e9, 1e12] {
+        for far in [1e6_f64, 1.7e9, 1e12] {
             // On the side where its class is certain, the row adds no loss.
             let outlier = [far.copysign(expected.coefficients()[0][0]), 0.0];
             let x = matrix(

@@ -63,7 +63,14 @@ pub(super) fn solve<O: Oracle>(
         }
         primal = if is_certain { lowest } else { primal };
         bundle.add_cut(&mut query)?;
-        dual = bundle.solve(primal - dual)?;
+        // A warm start closes so much of the gap at once that the first solution is too coarse.
+        loop {
+            let before = primal - dual;
+            dual = bundle.solve(before)?;
+            if !(0.0..0.1 * before).contains(&(primal - dual)) {
+                break;
+            }
+        }
         job.show(rounds, primal, dual);
         if is_certain && let Some(report) = job.verdict(rounds, primal, dual)? {
             break report;
