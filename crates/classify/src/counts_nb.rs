@@ -16,6 +16,16 @@ use wideberth_vectors::{Csr, Dense, MatrixView, Row, Rows, pages, vectorized, wi
 use crate::moments::{Coded, check_size, class_weights, priors};
 
 /// The parameters of multinomial naive Bayes, for values that are counts or like counts.
+///
+/// Class k scores ln πₖ + Σⱼ xⱼ·ln θₖⱼ, where θₖ are its smoothed shares of the counts.
+///
+/// ```
+/// use wideberth_classify::{Fit, MultinomialNb, Predict};
+///
+/// let model = MultinomialNb::new().fit(&[[5.0, 1.0], [0.0, 4.0]], &["spam", "ham"])?;
+/// assert_eq!(model.predict_one(&[3.0, 1.0])?, "spam");
+/// # Ok::<(), wideberth_classify::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct MultinomialNb {
     alpha: f64,
@@ -23,6 +33,16 @@ pub struct MultinomialNb {
 }
 
 /// The parameters of Bernoulli naive Bayes, for values that are present or absent.
+///
+/// Class k scores ln πₖ + Σⱼ (xⱼ·ln θₖⱼ + (1 − xⱼ)·ln(1 − θₖⱼ)), where θₖ are its smoothed frequencies.
+///
+/// ```
+/// use wideberth_classify::{BernoulliNb, Fit, Predict};
+///
+/// let model = BernoulliNb::new().fit(&[[1.0, 0.0], [0.0, 1.0]], &["spam", "ham"])?;
+/// assert_eq!(model.predict_one(&[1.0, 0.0])?, "spam");
+/// # Ok::<(), wideberth_classify::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct BernoulliNb {
     alpha: f64,

@@ -23,6 +23,17 @@ const ROWS_IN_STEP: usize = 4;
 const FAR: f64 = 1e4;
 
 /// The parameters of Gaussian naive Bayes.
+///
+/// Class k scores ln πₖ − Σⱼ (ln σₖⱼ + ½((xⱼ − μₖⱼ)/σₖⱼ)²).
+///
+/// ```
+/// use wideberth_classify::{Fit, GaussianNb, Predict};
+///
+/// let (x, y) = ([[0.0], [1.0], [5.0], [7.0]], ["low", "low", "high", "high"]);
+/// let model = GaussianNb::new().fit(&x, &y)?;
+/// assert_eq!(model.predict_one(&[6.0])?, "high");
+/// # Ok::<(), wideberth_classify::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct GaussianNb {
     var_smoothing: f64,

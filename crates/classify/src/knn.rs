@@ -44,9 +44,26 @@ pub struct Vote;
 pub struct Mean;
 
 /// Classification by the neighbours' votes, whose shares are the probabilities.
+///
+/// ```
+/// use wideberth_classify::{Fit, KNeighborsClassifier, Predict};
+///
+/// let (x, y) = ([[0.0], [1.0], [5.0], [7.0]], ["low", "low", "high", "high"]);
+/// let model = KNeighborsClassifier::new(3).fit(&x, &y)?;
+/// assert_eq!(model.predict_one(&[6.0])?, "high");
+/// # Ok::<(), wideberth_classify::Error>(())
+/// ```
 pub type KNeighborsClassifier<D = Distance> = KNeighbors<Vote, D>;
 
 /// Regression by the neighbours' mean.
+///
+/// ```
+/// use wideberth_classify::{Fit, KNeighborsRegressor, Predict};
+///
+/// let (x, y) = ([[0.0], [1.0], [2.0], [3.0]], [1.0, 3.0, 5.0, 7.0]);
+/// assert_eq!(KNeighborsRegressor::new(2).fit(&x, &y)?.predict_one(&[0.4])?, 2.0);
+/// # Ok::<(), wideberth_classify::Error>(())
+/// ```
 pub type KNeighborsRegressor<D = Distance> = KNeighbors<Mean, D>;
 
 /// A fitted [`KNeighborsClassifier`].

@@ -16,6 +16,17 @@ use crate::moments::{Coded, are_priors, priors};
 
 discriminant_analysis! {
     /// The parameters of linear discriminant analysis.
+    ///
+    /// Class k scores μₖᵀΣ⁻¹x − ½μₖᵀΣ⁻¹μₖ + ln πₖ, with one covariance Σ for all.
+    ///
+    /// ```
+    /// use wideberth_classify::{Fit, Lda, Predict};
+    ///
+    /// let (x, y) = ([[0.0], [1.0], [5.0], [7.0]], ["low", "low", "high", "high"]);
+    /// let model = Lda::new().fit(&x, &y)?;
+    /// assert_eq!(model.predict_one(&[6.0])?, "high");
+    /// # Ok::<(), wideberth_classify::Error>(())
+    /// ```
     Lda => LdaModel
 }
 

@@ -21,6 +21,17 @@ const BAND: usize = 128;
 
 discriminant_analysis! {
     /// The parameters of quadratic discriminant analysis.
+    ///
+    /// Class k scores ln πₖ − ½ ln det Σₖ − ½(x − μₖ)ᵀΣₖ⁻¹(x − μₖ).
+    ///
+    /// ```
+    /// use wideberth_classify::{Fit, Predict, Qda};
+    ///
+    /// let (x, y) = ([[0.0], [1.0], [5.0], [7.0]], ["low", "low", "high", "high"]);
+    /// let model = Qda::new().fit(&x, &y)?;
+    /// assert_eq!(model.predict_one(&[6.0])?, "high");
+    /// # Ok::<(), wideberth_classify::Error>(())
+    /// ```
     Qda => QdaModel
 }
 

@@ -17,6 +17,17 @@ use crate::panels::{self, Line, Panels, WIDTH, squared_distances};
 use crate::training::{Rounds, Training, check_centres, fit_unlabelled, rounds_options};
 
 /// Fuzzy c-means.
+///
+/// It minimises Σᵢ wᵢ Σₖ uᵢₖᵐ‖xᵢ − cₖ‖² over the centres c and the memberships u.
+///
+/// ```
+/// use wideberth_cluster::{FuzzyCMeans, Predict};
+///
+/// let model = FuzzyCMeans::new(2).fit(&[[0.0], [1.0], [9.0], [10.0]])?;
+/// assert!((model.memberships(&[[5.0]])?[0][0] - 0.5).abs() < 1e-3);
+/// assert_ne!(model.predict_one(&[2.0])?, model.predict_one(&[8.0])?);
+/// # Ok::<(), wideberth_cluster::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct FuzzyCMeans {
     rounds: Rounds,

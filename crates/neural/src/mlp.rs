@@ -45,9 +45,27 @@ pub struct Classes;
 pub struct Numbers;
 
 /// A network with a softmax over the classes, trained on cross-entropy.
+///
+/// ```
+/// use wideberth_neural::{Fit, MlpClassifier, Predict};
+///
+/// let (x, y) = ([[0.0], [1.0], [5.0], [7.0]], ["low", "low", "high", "high"]);
+/// let model = MlpClassifier::new().hidden_layer_sizes([16]).learning_rate(0.05).fit(&x, &y)?;
+/// assert_eq!(model.predict_one(&[6.0])?, "high");
+/// # Ok::<(), wideberth_neural::Error>(())
+/// ```
 pub type MlpClassifier = Mlp<Classes>;
 
 /// A network with one linear output, trained on the squared error of the standardised targets.
+///
+/// ```
+/// use wideberth_neural::{Fit, MlpRegressor, Predict};
+///
+/// let (x, y) = ([[0.0], [1.0], [2.0], [3.0]], [1.0, 3.0, 5.0, 7.0]);
+/// let model = MlpRegressor::new().learning_rate(0.01).fit(&x, &y)?;
+/// assert!((model.predict_one(&[2.0])? - 5.0).abs() < 0.5);
+/// # Ok::<(), wideberth_neural::Error>(())
+/// ```
 pub type MlpRegressor = Mlp<Numbers>;
 
 impl<T> Mlp<T> {

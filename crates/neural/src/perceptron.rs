@@ -20,6 +20,17 @@ use crate::patience::{Limits, Patience, limit_setters};
 const LANES: usize = 8;
 
 /// The parameters of the perceptron. A row's weight scales its steps.
+///
+/// A row with y(w·x + b) ≤ 0 adds y·x to w and y to b.
+///
+/// ```
+/// use wideberth_neural::{Fit, Perceptron, Predict};
+///
+/// let (x, y) = ([[0.0], [1.0], [5.0], [7.0]], ["low", "low", "high", "high"]);
+/// let model = Perceptron::new().fit(&x, &y)?;
+/// assert_eq!(model.predict_one(&[6.0])?, "high");
+/// # Ok::<(), wideberth_neural::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Perceptron {
     average: bool,

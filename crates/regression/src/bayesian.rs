@@ -24,6 +24,19 @@ const VAGUE: f64 = 2e-6;
 const METHOD: &str = "Bayesian regression";
 
 /// Bayesian linear regression.
+///
+/// The model is y = b + βᵀx + noise of precision α, with the prior β ~ N(m, I/λ).
+///
+/// ```
+/// use wideberth_regression::{BayesianRegression, Fit, Predict};
+///
+/// let (x, y) = ([[0.0], [1.0], [2.0], [3.0]], [1.0, 3.0, 5.0, 7.0]);
+/// let model = BayesianRegression::new().noise_precision(1.0).prior_precision(5.0).fit(&x, &y)?;
+/// assert!((model.predict_one(&[2.5])? - 5.0).abs() < 1e-12);
+/// let variances = model.predictive_variances(&[[1.5], [9.0]])?;
+/// assert!(variances[0] < variances[1]);
+/// # Ok::<(), wideberth_regression::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct BayesianRegression {
     prior_mean: Option<Vec<f64>>,

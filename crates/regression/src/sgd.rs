@@ -16,6 +16,17 @@ use crate::{
 };
 
 /// Linear regression by gradient descent.
+///
+/// It minimises the objective of the [`ElasticNet`](crate::ElasticNet).
+///
+/// ```
+/// use wideberth_regression::{Fit, Predict, SgdRegressor};
+///
+/// let (x, y) = ([[0.0], [1.0], [2.0], [3.0]], [1.0, 3.0, 5.0, 7.0]);
+/// let model = SgdRegressor::new().fit(&x, &y)?;
+/// assert!((model.predict_one(&[4.0])? - 9.0).abs() < 0.01);
+/// # Ok::<(), wideberth_regression::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct SgdRegressor {
     descent: GradientDescent,

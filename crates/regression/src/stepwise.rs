@@ -46,6 +46,18 @@ pub enum Criterion {
 }
 
 /// Stepwise regression with an intercept.
+///
+/// By default it adds or removes the column that most lowers n·ln(RSS/n) + 2·terms.
+///
+/// ```
+/// use wideberth_regression::{Fit, Predict, Stepwise};
+///
+/// let x = [[1.0, 0.0], [-1.0, 1.0], [-1.0, 2.0], [1.0, 3.0]];
+/// let model = Stepwise::new().fit(&x, &[1.0, 3.0, 5.0, 7.0])?;
+/// assert_eq!(model.selected(), [1]);
+/// assert!((model.predict_one(&[0.0, 4.0])? - 9.0).abs() < 1e-12);
+/// # Ok::<(), wideberth_regression::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 pub struct Stepwise {
     direction: Direction,

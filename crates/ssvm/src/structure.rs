@@ -63,6 +63,43 @@ pub trait Problem: Clone + Send + Sync {
 }
 
 /// A structural SVM for the [`Problem`] `P`.
+///
+/// It minimises ½‖w‖² + C·Σᵢ maxᵧ (Δ(yᵢ, y) + w·Ψ(xᵢ, y) − w·Ψ(xᵢ, yᵢ)).
+///
+/// ```
+/// use wideberth_ssvm::{Fit, Predict, Problem, StructuralSvm};
+///
+/// /// Picks one of two offers by its price and quality.
+/// #[derive(Clone)]
+/// struct Choice;
+///
+/// impl Problem for Choice {
+///     type Input = [[f64; 2]; 2];
+///     type Output = usize;
+///
+///     fn dimension(&self) -> usize {
+///         2
+///     }
+///     fn features(&self, x: &Self::Input, y: &usize) -> impl IntoIterator<Item = (usize, f64)> {
+///         x[*y].into_iter().enumerate()
+///     }
+///     fn loss(&self, truth: &usize, y: &usize) -> f64 {
+///         f64::from(truth != y)
+///     }
+///     fn argmax(&self, w: &[f64], x: &Self::Input) -> usize {
+///         usize::from(self.score(w, x, &1) > self.score(w, x, &0))
+///     }
+///     fn loss_augmented_argmax(&self, w: &[f64], x: &Self::Input, truth: &usize) -> usize {
+///         let value = |y| self.loss(truth, &y) + self.score(w, x, &y);
+///         usize::from(value(1) > value(0))
+///     }
+/// }
+///
+/// let offers = vec![[[1.0, 3.0], [2.0, 3.0]], [[2.0, 1.0], [2.0, 4.0]]];
+/// let model = StructuralSvm::new(Choice).fit(&offers[..], &[0, 1])?;
+/// assert_eq!(model.predict_one(&[[5.0, 1.0], [3.0, 2.0]])?, 1);
+/// # Ok::<(), wideberth_ssvm::Error>(())
+/// ```
 pub type StructuralSvm<P> = Ssvm<Structure<P>>;
 
 /// The task of [`StructuralSvm`].

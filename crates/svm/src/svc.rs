@@ -380,19 +380,20 @@ impl<'a> Pair<'a> {
         };
         // Dividing by the margin multiplies the gap.
         let solution = dual.solve_relative(&mut problem, options, |solution| solution.margin)?;
+        let c = solution.margin.recip();
         if solution.margin <= solution.gradient_error.max(solution.report.gap / 2.0)
             && options.max_iterations.is_none()
             || solution.margin <= 0.0
+            || !(c * c).is_finite()
         {
             let problem = format!(
-                "is too small at {nu}: the classes overlap so much that no margin is left; raise it"
+                "is too small at {nu:?}: the classes overlap so much that no margin is left; raise it"
             );
             return Err(Error::Parameter {
                 name: "nu",
                 problem,
             });
         }
-        let c = solution.margin.recip();
         Ok(Function {
             equivalent: Some(c),
             ..self.function(&solution, 0.0, problem.upper, c)
@@ -422,7 +423,7 @@ impl<'a> Pair<'a> {
                 .collect(),
             bias: scale * bias,
             report: FitReport {
-                objective: scale * scale * report.objective,
+                objective: scale * (scale * report.objective),
                 gap: scale * report.gap,
                 ..*report
             },

@@ -25,6 +25,18 @@ const ROUND: usize = 25;
 const COINCIDENT: f64 = 1e-14;
 
 /// The parameters of generalised LVQ.
+///
+/// It minimises the mean of 1/(1 + exp(−β(d⁺ − d⁻)/(d⁺ + d⁻))), for the squared distances to the
+/// nearest right and wrong prototype.
+///
+/// ```
+/// use wideberth_classify::{Fit, Glvq, Predict};
+///
+/// let (x, y) = ([[0.0], [1.0], [5.0], [7.0]], ["low", "low", "high", "high"]);
+/// let model = Glvq::new().fit(&x, &y)?;
+/// assert_eq!(model.predict_one(&[6.0])?, "high");
+/// # Ok::<(), wideberth_classify::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Glvq {
     prototypes_per_class: usize,

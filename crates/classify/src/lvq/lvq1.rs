@@ -14,6 +14,17 @@ use crate::moments::Coded;
 const LONGEST_STEP: f64 = 0.9;
 
 /// The parameters of LVQ1. A row's weight scales its steps.
+///
+/// The prototype nearest to a row moves by ±η(x − p): towards it if they are of one class.
+///
+/// ```
+/// use wideberth_classify::{Fit, Lvq1, Predict};
+///
+/// let (x, y) = ([[0.0], [1.0], [5.0], [7.0]], ["low", "low", "high", "high"]);
+/// let model = Lvq1::new().fit(&x, &y)?;
+/// assert_eq!(model.predict_one(&[6.0])?, "high");
+/// # Ok::<(), wideberth_classify::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Lvq1 {
     prototypes_per_class: usize,

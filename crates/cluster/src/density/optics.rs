@@ -13,6 +13,16 @@ use crate::training::{fit_unlabelled, refuse_weights};
 use crate::walk::Walk;
 
 /// OPTICS with the distance `D`. Of points equally easy to reach, the lowest row comes first.
+///
+/// It always goes on to the point that a visited one, p, reaches at the least max(core(p), distance).
+///
+/// ```
+/// use wideberth_cluster::Optics;
+///
+/// let model = Optics::new(2).fit(&[[0.0], [1.0], [9.0], [11.0]])?;
+/// assert_eq!(model.reachability()[1..], [1.0, 8.0, 2.0]);
+/// # Ok::<(), wideberth_cluster::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Optics<D = Distance> {
     min_samples: usize,

@@ -19,6 +19,16 @@ use solver::Solver;
 const USUAL_EPS: f64 = 1e-3;
 
 /// The elastic net.
+///
+/// With ρ = `l1_ratio`, it minimises ½·MSE + αρ‖β‖₁ + ½α(1 − ρ)‖β‖².
+///
+/// ```
+/// use wideberth_regression::{ElasticNet, Fit, Predict};
+///
+/// let model = ElasticNet::new().alpha(1.0).fit(&[[-1.0], [1.0]], &[-2.0, 2.0])?;
+/// assert!((model.predict_one(&[1.0])? - 1.0).abs() < 1e-9);
+/// # Ok::<(), wideberth_regression::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct ElasticNet {
     alpha: Alpha,

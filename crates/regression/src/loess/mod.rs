@@ -34,6 +34,18 @@ pub enum Surface {
 /// LOESS, with R's defaults, except that the surface is exact.
 ///
 /// As in R, sample weights multiply the tricube weights, and the span counts rows.
+///
+/// At each query it fits a polynomial to the nearest rows, weighted by (1 − (d/h)³)³ for the distance
+/// d and the farthest such distance h.
+///
+/// ```
+/// use wideberth_regression::{Fit, Loess, Predict};
+///
+/// let x = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0].map(|x| [x]);
+/// let model = Loess::new().fit(&x, &x.map(|[x]| x * x))?;
+/// assert!((model.predict_one(&[2.5])? - 6.25).abs() < 1e-9);
+/// # Ok::<(), wideberth_regression::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Loess {
     span: f64,

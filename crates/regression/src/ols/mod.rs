@@ -21,6 +21,16 @@ use crate::design::{Design, Target};
 use crate::{Context, Data, Dense, Fit, MatrixView, Numeric, Result, Weighting, all_finite};
 
 /// Least squares on the columns or, with a [`degree`](Self::degree), on their products.
+///
+/// It minimises Σ wᵢ(yᵢ − b − βᵀxᵢ)².
+///
+/// ```
+/// use wideberth_regression::{Fit, Ols, Predict};
+///
+/// let model = Ols::new().degree(2).fit(&[[0.0], [1.0], [2.0], [3.0]], &[0.0, 1.0, 4.0, 9.0])?;
+/// assert!((model.predict_one(&[5.0])? - 25.0).abs() < 1e-12);
+/// # Ok::<(), wideberth_regression::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Ols {
     degree: usize,

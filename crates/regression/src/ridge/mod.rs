@@ -24,6 +24,17 @@ const SMALL: usize = 2048;
 const TOLERANCE: f64 = 1e-9;
 
 /// Ridge regression.
+///
+/// It minimises Σ wᵢ(yᵢ − b − βᵀxᵢ)² + α‖β‖².
+///
+/// ```
+/// use wideberth_regression::{Fit, Predict, Ridge};
+///
+/// let (x, y) = ([[0.0], [1.0], [2.0], [3.0]], [1.0, 3.0, 5.0, 7.0]);
+/// let model = Ridge::new().alpha(5.0).fit(&x, &y)?;
+/// assert!((model.predict_one(&[2.5])? - 5.0).abs() < 1e-12);
+/// # Ok::<(), wideberth_regression::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Ridge {
     alpha: Alpha,

@@ -99,10 +99,10 @@ impl<F, L> MulticlassModel<F, L> {
 
     fn planes(&self, columns: usize, bias: f64) -> Result<Hyperplanes> {
         let mut planes = vec![vec![0.0; columns]; self.weights.labels().len()];
-        for column in 0..columns {
+        (0..columns).for_each(|column| {
             let weights = self.weights.of(Attribute::Number(column as u32));
             weights.for_each(|(class, weight)| planes[class][column] = weight);
-        }
+        });
         Hyperplanes::new(
             Slots::all(columns),
             planes,

@@ -56,6 +56,17 @@ pub struct LinearSvm<T> {
 pub type LinearSvc<L> = LinearSvm<ClassWeight<L>>;
 
 /// Linear support vector regression.
+///
+/// It minimises ½‖w‖² + C·Σ loss(max(0, |yᵢ − w·xᵢ − b| − ε)).
+///
+/// ```
+/// use wideberth_svm::{Fit, LinearSvr, Predict};
+///
+/// let (x, y) = ([[0.0], [1.0], [2.0], [3.0]], [1.0, 3.0, 5.0, 7.0]);
+/// let model = LinearSvr::new().c(100.0).fit(&x, &y)?;
+/// assert!((model.predict_one(&[4.0])? - 9.0).abs() < 0.01);
+/// # Ok::<(), wideberth_svm::Error>(())
+/// ```
 pub type LinearSvr = LinearSvm<Tube>;
 
 /// The task of a [`LinearSvr`].
