@@ -7,7 +7,8 @@
 use rayon::prelude::*;
 use wideberth_estimator::{Context, Result};
 use wideberth_vectors::products::{Factor, add_scaled, multiply, product, rescale};
-use wideberth_vectors::{simd::Aligned, slices::dot, vectorized};
+use wideberth_vectors::simd::{Aligned, Simd, f64x8, prelude::*};
+use wideberth_vectors::{slices::dot, vectorized};
 
 use crate::orthonormal::{NEGLIGIBLE, Orthonormal};
 use crate::{Subset, Wide};
@@ -136,8 +137,8 @@ impl<'a> LeastSquares<'a> {
                     stride: padded,
                 });
                 let lines = high.chunks_exact(padded).zip(low.chunks_exact(padded));
-                vectorized!(_ => for (&row, (high, low)) in rows.iter().zip(lines) {
-                    squares += add_row([high, low], &negated, self.weights[row], &mut sums);
+                vectorized!(simd => for (&row, (high, low)) in rows.iter().zip(lines) {
+                    squares += add_row(simd, [high, low], &negated, self.weights[row], &mut sums);
                 });
             }
             (squares, sums)
@@ -159,46 +160,50 @@ impl<'a> LeastSquares<'a> {
 
 /// Adds w·r·z to `sums`, where r = zᵀ·`negated`, and returns w·r². Each pair is highs and lows.
 #[inline(always)]
-fn add_row(
+fn add_row<S: Simd>(
+    simd: S,
     z: [&[f64]; 2],
-    negated: &[Aligned<f64>; 2],
+    [c_high, c_low]: &[Aligned<f64>; 2],
     weight: f64,
     [sum_high, sum_low]: &mut [Aligned<f64>; 2],
 ) -> Wide {
-    let wide = |high, low| Wide { high, low };
-    let (z_high, z_low) = (z[0].as_chunks::<LANES>().0, z[1].as_chunks::<LANES>().0);
-    let (c_high, c_low) = (
-        negated[0].as_chunks::<LANES>().0,
-        negated[1].as_chunks::<LANES>().0,
-    );
-    let (mut high, mut low) = ([0.0; LANES], [0.0; LANES]);
-    for ((z_high, z_low), (c_high, c_low)) in z_high.iter().zip(z_low).zip(c_high.iter().zip(c_low))
-    {
-        for k in 0..LANES {
-            let sum = wide(high[k], low[k])
-                .add_product(wide(z_high[k], z_low[k]), wide(c_high[k], c_low[k]));
-            (high[k], low[k]) = (sum.high, sum.low);
-        }
+    let runs = (0..z[0].len()).step_by(LANES);
+    let mut dot = splat(simd, Wide::default());
+    for at in runs.clone() {
+        dot = dot.add_product(load(simd, z, at), load(simd, [c_high, c_low], at));
     }
+    let (mut high, mut low): ([f64; LANES], _) = (dot.high.into(), dot.low.reduce_sum());
     for half in [4, 2, 1] {
         for k in 0..half {
             let sum = Wide::sum(high[k], high[k + half]);
-            (high[k], low[k]) = (sum.high, sum.low + (low[k] + low[k + half]));
+            (high[k], low) = (sum.high, low + sum.low);
         }
     }
-    let residual = Wide::sum(high[0], low[0]);
+    let residual = Wide::sum(high[0], low);
     let weighted = residual * weight.into();
-    let sums =
-        (sum_high.as_chunks_mut::<LANES>().0.iter_mut()).zip(sum_low.as_chunks_mut::<LANES>().0);
-    for ((sum_high, sum_low), (z_high, z_low)) in sums.zip(z_high.iter().zip(z_low)) {
-        let (mut high, mut low) = (*sum_high, *sum_low);
-        for k in 0..LANES {
-            let sum = wide(high[k], low[k]).add_product(wide(z_high[k], z_low[k]), weighted);
-            (high[k], low[k]) = (sum.high, sum.low);
-        }
-        (*sum_high, *sum_low) = (high, low);
+    for at in runs {
+        let sum = load(simd, [sum_high, sum_low], at);
+        let sum = sum.add_product(load(simd, z, at), splat(simd, weighted));
+        sum.high.store_slice(&mut sum_high[at..][..LANES]);
+        sum.low.store_slice(&mut sum_low[at..][..LANES]);
     }
     weighted * residual
+}
+
+#[inline(always)]
+fn splat<S: Simd>(simd: S, value: Wide) -> Wide<f64x8<S>> {
+    Wide {
+        high: f64x8::splat(simd, value.high),
+        low: f64x8::splat(simd, value.low),
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, [high, low]: [&[f64]; 2], at: usize) -> Wide<f64x8<S>> {
+    Wide {
+        high: f64x8::from_slice(simd, &high[at..][..LANES]),
+        low: f64x8::from_slice(simd, &low[at..][..LANES]),
+    }
 }
 
 /// The solution of a [`LeastSquares`] problem.

@@ -22,4 +22,4 @@ pub use conjugate::conjugate_gradients;
 pub use eigen::SymmetricEigen;
 pub use least_squares::{Block, LeastSquares, Solution};
 pub use subset::Subset;
-pub use wide::Wide;
+pub use wide::{Part, Wide};

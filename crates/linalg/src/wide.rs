@@ -1,22 +1,46 @@
 //! Double-double arithmetic (Dekker 1971): about 32 digits from two `f64`s.
 
-use std::ops::{Add, AddAssign, Mul, Sub};
+use std::ops::{Add, AddAssign, Mul, Neg, Sub};
+
+use wideberth_vectors::simd::{Simd, f64x8, prelude::*};
+
+/// One `f64`, or several side by side.
+pub trait Part:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Neg<Output = Self>
+{
+    /// self·a + b with one rounding.
+    fn fused(self, a: Self, b: Self) -> Self;
+}
+
+impl Part for f64 {
+    #[inline(always)]
+    fn fused(self, a: Self, b: Self) -> Self {
+        self.mul_add(a, b)
+    }
+}
+
+impl<S: Simd> Part for f64x8<S> {
+    #[inline(always)]
+    fn fused(self, a: Self, b: Self) -> Self {
+        self.mul_add_precise(a, b)
+    }
+}
 
 /// The number `high + low`, where `low` holds what `high` had to round away.
 ///
 /// The error of a sum is about 1e-32 times its larger term.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Wide {
+pub struct Wide<T = f64> {
     /// The nearest `f64`.
-    pub high: f64,
+    pub high: T,
     /// The rest.
-    pub low: f64,
+    pub low: T,
 }
 
-impl Wide {
+impl<T: Part> Wide<T> {
     /// a + b, exactly.
     #[inline(always)]
-    pub fn sum(a: f64, b: f64) -> Self {
+    pub fn sum(a: T, b: T) -> Self {
         let high = a + b;
         let part_of_b = high - a;
         let low = (a - (high - part_of_b)) + (b - part_of_b);
@@ -27,10 +51,7 @@ impl Wide {
     #[inline(always)]
     pub(crate) fn add_product(self, a: Self, b: Self) -> Self {
         let product = a.high * b.high;
-        let rest = a.low.mul_add(
-            b.high,
-            a.high.mul_add(b.low, a.high.mul_add(b.high, -product)),
-        );
+        let rest = (a.low).fused(b.high, a.high.fused(b.low, a.high.fused(b.high, -product)));
         let Self { high, low } = Self::sum(self.high, product);
         Self {
             high,

@@ -7,16 +7,45 @@ use crate::{Float, vectorized};
 ///
 /// # Panics
 /// If the lengths differ.
+#[inline]
 pub fn dot<T: Float>(a: &[T], b: &[T]) -> T {
-    vectorized!(simd => sum_of_products::<T, _, false>(simd, a, b))
+    sum_at_any_length::<T, false>(a, b)
 }
 
 /// Σ (aᵢ − bᵢ)², from the differences themselves, so that a common offset costs no digits.
 ///
 /// # Panics
 /// If the lengths differ.
+#[inline]
 pub fn squared_distance<T: Float>(a: &[T], b: &[T]) -> T {
-    vectorized!(simd => sum_of_products::<T, _, true>(simd, a, b))
+    sum_at_any_length::<T, true>(a, b)
+}
+
+/// Choosing the instruction set takes longer than a sum that would not fill one vector.
+#[inline]
+fn sum_at_any_length<T: Float, const DIFFERENCES: bool>(a: &[T], b: &[T]) -> T {
+    #[inline(never)]
+    fn long<T: Float, const DIFFERENCES: bool>(a: &[T], b: &[T]) -> T {
+        vectorized!(simd => sum_of_products::<T, _, DIFFERENCES>(simd, a, b))
+    }
+    if a.len() < 8 && a.len() == b.len() {
+        short_sum::<T, DIFFERENCES>(a, b)
+    } else {
+        long::<T, DIFFERENCES>(a, b)
+    }
+}
+
+#[inline(always)]
+fn short_sum<T: Float, const DIFFERENCES: bool>(a: &[T], b: &[T]) -> T {
+    let mut sum = T::ZERO;
+    for (&a, &b) in a.iter().zip(b) {
+        sum += if DIFFERENCES {
+            (a - b) * (a - b)
+        } else {
+            a * b
+        };
+    }
+    sum
 }
 
 /// The dot product of `values` with the start of each row of `block`, whose rows are `stride` apart.
@@ -51,14 +80,7 @@ pub(crate) fn sum_of_products<T: Float, S: Simd, const DIFFERENCES: bool>(
             );
         }
     }
-    let mut tail = T::ZERO;
-    for (&a, &b) in a.remainder().iter().zip(b.remainder()) {
-        tail += if DIFFERENCES {
-            (a - b) * (a - b)
-        } else {
-            a * b
-        };
-    }
+    let tail = short_sum::<T, DIFFERENCES>(a.remainder(), b.remainder());
     for (a, b) in a.zip(b) {
         sums[0] = add_product::<T, S, DIFFERENCES>(load(simd, a, 0), load(simd, b, 0), sums[0]);
     }

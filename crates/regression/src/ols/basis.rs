@@ -11,7 +11,10 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Slots, columns::Summary, rescaled::rescale_rows};
 use wideberth_linalg::{Block, Wide};
-use wideberth_vectors::vectorized;
+use wideberth_vectors::{
+    simd::{f64x8, prelude::*},
+    vectorized,
+};
 
 use crate::design::{Design, check_direct};
 use crate::rows::gather;
@@ -111,15 +114,13 @@ impl Basis {
         let lines = values
             .chunks_exact_mut(stride)
             .zip(lost.chunks_exact_mut(stride));
-        vectorized!(_ => for (values, lost) in lines.take(rows.len()) {
-            let runs = values.as_chunks_mut::<8>().0.iter_mut().zip(lost.as_chunks_mut::<8>().0);
-            for ((values, lost), (shift, scale)) in runs.zip(shift.as_chunks::<8>().0.iter().zip(scale.as_chunks::<8>().0)) {
-                let (mut high, mut low) = (*values, [0.0; 8]);
-                for k in 0..8 {
-                    let centred = Wide::sum(high[k], -shift[k]);
-                    (high[k], low[k]) = (centred.high * scale[k], centred.low * scale[k]);
-                }
-                (*values, *lost) = (high, low);
+        vectorized!(simd => for (values, lost) in lines.take(rows.len()) {
+            let runs = values.chunks_exact_mut(8).zip(lost.chunks_exact_mut(8));
+            for ((values, lost), (shift, scale)) in runs.zip(shift.chunks_exact(8).zip(scale.chunks_exact(8))) {
+                let centred = Wide::sum(f64x8::from_slice(simd, values), -f64x8::from_slice(simd, shift));
+                let scale = f64x8::from_slice(simd, scale);
+                (centred.high * scale).store_slice(values);
+                (centred.low * scale).store_slice(lost);
             }
         });
     }

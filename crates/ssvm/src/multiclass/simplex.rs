@@ -10,7 +10,7 @@ use super::Classes;
 use crate::{
     Rescaling,
     rows::{LINE, add_to_lines, add_token, argmax, argmax_above, stride},
-    solver::{Basis, Block, Duals, Part, Step, too_large},
+    solver::{Basis, Block, Duals, Part, Revisits, Step, too_large},
     tokens::Tokens,
 };
 
@@ -72,6 +72,14 @@ impl Simplex<'_> {
 
 impl<'a> Block<Classes<'a>> for Simplex<'a> {
     type Space = Space;
+
+    /// Samples near a margin are optimal at one visit and not at the next.
+    const REVISITS: Revisits = Revisits {
+        memory: 0.5,
+        threshold: 0.1,
+        reduction: 0.05,
+        passes: 2,
+    };
 
     fn new(oracle: &Classes<'a>, duals: Duals<u32>, _: Rescaling) -> Result<Self> {
         let (

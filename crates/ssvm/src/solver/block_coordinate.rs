@@ -22,12 +22,29 @@ use super::{
 use crate::Rescaling;
 
 const LARGEST_BATCH: usize = 64;
-const REVISIT_REDUCTION: f64 = 0.2;
+
+/// Which blocks improve again between passes, and for how long.
+pub(crate) struct Revisits {
+    /// The part of its urgency that a block keeps at a visit. Its gap there is the least urgency.
+    pub memory: f64,
+    /// The urgency that earns a visit, as a multiple of the mean gap.
+    pub threshold: f64,
+    /// They end when the gap has shrunk to this part, or after as many visits as in these passes.
+    pub reduction: f64,
+    pub passes: usize,
+}
 
 /// One example's dual variables, in a form that suits its structure.
 pub(crate) trait Block<O: Oracle>: Send + Sized {
     /// Memory that is reused from one example to the next.
     type Space: Default;
+
+    const REVISITS: Revisits = Revisits {
+        memory: 0.0,
+        threshold: 1.0,
+        reduction: 0.2,
+        passes: 1,
+    };
 
     fn new(oracle: &O, duals: Duals<O::Output>, rescaling: Rescaling) -> Result<Self>;
 
@@ -168,6 +185,7 @@ struct Ascent<'a, O: Oracle, B: Block<O>> {
     blocks: Vec<B>,
     /// Each block's gap when it last improved.
     gaps: Vec<f64>,
+    urgencies: Vec<f64>,
     w: Aligned<f64>,
     mean: Option<Mean>,
     dual: f64,
@@ -203,6 +221,7 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
                 visits: 0,
             }),
             gaps: vec![0.0; duals.len()],
+            urgencies: vec![0.0; duals.len()],
             blocks: duals
                 .into_iter()
                 .map(|duals| B::new(oracle, duals, rescaling))
@@ -219,7 +238,7 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
     fn pass(&mut self) -> Result<f64> {
         let (job, rescaling) = (self.job, self.job.options.rescaling);
         self.mean.iter_mut().for_each(|mean| mean.count = 0);
-        let order = self.shuffled(|_| true);
+        let order = self.shuffled(f64::NEG_INFINITY);
         if !job.oracle.is_costly(rescaling) {
             return self.visit(&order, true).map(|()| self.gaps.iter().sum());
         }
@@ -238,13 +257,12 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
         Ok(self.gaps.iter().sum())
     }
 
-    /// Improves the examples whose gaps are above the mean, until the gaps have shrunk to a part of
-    /// `gap` or there have been as many visits as in a pass.
+    /// Improves the urgent examples after a pass that found `gap`.
     fn revisit(&mut self, gap: f64) -> Result<()> {
         let count = self.blocks.len();
         let (mut left, mut visits) = (gap, 0);
-        while left > REVISIT_REDUCTION * gap && visits < count {
-            let order = self.shuffled(|gap| gap >= left / count as f64);
+        while left > B::REVISITS.reduction * gap && visits < B::REVISITS.passes * count {
+            let order = self.shuffled(B::REVISITS.threshold * left / count as f64);
             self.visit(&order, false)?;
             // Finding the blocks takes time too, however few they are.
             visits += order.len().max(count.div_ceil(32));
@@ -253,11 +271,15 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
         Ok(())
     }
 
-    /// The blocks whose gaps are `wanted`, in random order.
-    fn shuffled(&mut self, wanted: impl Fn(f64) -> bool) -> Vec<usize> {
-        let mut order: Vec<usize> = (0..self.blocks.len())
-            .filter(|&block| wanted(self.gaps[block]))
-            .collect();
+    /// The blocks of at least this `urgency`, in random order.
+    fn shuffled(&mut self, urgency: f64) -> Vec<usize> {
+        // Without a branch, which would be mispredicted for every other block.
+        let (mut order, mut count) = (vec![0; self.blocks.len()], 0);
+        for (block, &own) in self.urgencies.iter().enumerate() {
+            order[count] = block;
+            count += usize::from(own >= urgency);
+        }
+        order.truncate(count);
         order.shuffle(&mut self.random);
         order
     }
@@ -280,6 +302,7 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
             }
             let Step { gap, gain } = block.improve(oracle, &mut self.w, &mut self.space);
             (self.gaps[at], self.dual) = (gap, self.dual + gain);
+            self.urgencies[at] = gap.max(B::REVISITS.memory * self.urgencies[at]);
             if let Some(mean) = &mut self.mean {
                 mean.tick(&self.w, self.blocks.len());
             }

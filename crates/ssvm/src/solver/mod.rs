@@ -21,7 +21,7 @@ use wideberth_estimator::{Context, Error, FitReport, Result, Stop};
 use wideberth_vectors::{simd::Aligned, slices::dot};
 
 pub(crate) use basis::{Basis, Part};
-pub(crate) use block_coordinate::{Block, Step};
+pub(crate) use block_coordinate::{Block, Revisits, Step};
 pub(crate) use planes::Planes;
 
 use crate::{Rescaling, Solver, estimator::Options};

@@ -140,6 +140,10 @@ impl<T: Float> Row for &[T] {
     fn add_to<const N: usize>(self, factors: [f64; N], vectors: &mut [[f64; N]]) {
         for (lanes, value) in vectors[..self.len()].iter_mut().zip(self) {
             *lanes = plus_scaled(*lanes, value.to_f64(), factors);
+            if N > 1 {
+                // Otherwise the compiler vectorises across the columns, with gathers and scatters.
+                std::hint::black_box(());
+            }
         }
     }
 }
