@@ -27,7 +27,9 @@ def main() -> None:
 
     if not arguments.no_build:
         packages = ["-p", "wideberth-cli", "-p", "wideberth-benches"]
-        subprocess.run(["cargo", "build", "--release", *packages], cwd=harness.ROOT, check=True)
+        peers = ["--manifest-path", "benches/peers/Cargo.toml", "--target-dir", str(harness.TARGET)]
+        for what in (packages, peers):
+            subprocess.run(["cargo", "build", "--release", *what], cwd=harness.ROOT, check=True)
     for family, _, word in choices:
         importlib.import_module(f"workloads.{family}").report(word)
 

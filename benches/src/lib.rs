@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use wideberth::vectors::{Csr, Dense, Matrix, pages};
+use wideberth_vectors::{Csr, Dense, Matrix, pages};
 
 /// The result of a timing program.
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;

@@ -189,6 +189,16 @@ def r(call: str) -> dict[str, Peer]:
     return {"R": lambda case, p, _: Times(in_r(case.raw()[0], call.format(p), limit=SECONDS)[0])}
 
 
+def in_rust(crate: str, case: Case, parameter: Any, _: str) -> Times:
+    found = program("crates", crate, case.algorithm.name, *case.raw(), parameter)
+    if found is None:
+        raise ValueError(f"{crate} lacks the algorithm or fails")
+    return Times(**found)
+
+
+CRATES: dict[str, Peer] = {crate: partial(in_rust, crate) for crate in ("linfa", "smartcore")}
+
+
 def ward(x: Any, _: Any) -> object:
     return (fastcluster.linkage_vector if x.shape[1] < 16 else fastcluster.linkage)(x, "ward")
 
@@ -267,7 +277,8 @@ def classifiers() -> Iterator[Algorithm]:
         for solver in ("lsqr", "svd")
     }
     yield Algorithm("lda", "classify", lda, shapes=DENSE)
-    qda = library("discriminant_analysis.QuadraticDiscriminantAnalysis")
+    # Without a tolerance of 0, scikit-learn refuses classes whose columns are nearly dependent.
+    qda = library("discriminant_analysis.QuadraticDiscriminantAnalysis", tol=0)
     yield Algorithm("qda", "classify", qda, shapes=NARROW)
     yield Algorithm("perceptron", "classify", library("linear_model.Perceptron"))
     network = library("neural_network.MLPClassifier", max_iter=10)
@@ -283,6 +294,9 @@ FAMILIES = {
 }
 
 
+ONE_PRECISION = ("R", "fastcluster", "scikit-fuzzy", *CRATES)
+
+
 def time_peers(case: Case, parameter: float) -> list[tuple[Times, str]]:
     """Each peer in each precision. One that fails or falls far behind is left out."""
 
@@ -294,10 +308,10 @@ def time_peers(case: Case, parameter: float) -> list[tuple[Times, str]]:
             return []
 
     found: list[tuple[Times, str]] = []
-    for by, peer in case.algorithm.peers.items():
-        if by == "R" and scipy.sparse.issparse(case.data.x):
+    for by, peer in (case.algorithm.peers | CRATES).items():
+        if by in ("R", *CRATES) and scipy.sparse.issparse(case.data.x):
             continue
-        for precision in ("f8",) if by in ("R", "fastcluster", "scikit-fuzzy") else ("f4", "f8"):
+        for precision in ("f8",) if by in ONE_PRECISION else ("f4", "f8"):
             spent = [3 * SECONDS + 1.2 * (t.fit + 2 * (t.predict or 0)) for t, _ in found]
             times = isolated(partial(attempt, peer, precision), min(spent, default=60))
             found += [(timed, by) for timed in times or []]
