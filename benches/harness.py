@@ -63,7 +63,8 @@ def in_r(
             readBin(file, "double", file.size(file) / 8, endian="little")
         }}
         y <- read("y"); x <- matrix(read("x"), nrow=length(y), byrow=TRUE)
-        for (name in c("earth", "dbscan")) if (grepl(name, "{call.partition("(")[0]}")) loadNamespace(name)
+        for (name in c("earth", "dbscan"))
+            if (grepl(name, "{call.partition("(")[0]}")) loadNamespace(name)
         times <- c()
         while (length(times) < {RUNS} && sum(times) < {limit}) {{
             start <- Sys.time(); m <- {call}
