@@ -4,7 +4,10 @@ use std::{any::Any, sync::Arc};
 
 use wideberth::{
     Features, IntoModel, Model, Preprocessing, SequenceRows, Value,
-    estimator::{Context, Data, Error, Fit, Fold, Result, Samples, Trial, fit_separately},
+    estimator::{
+        Classifier, Context, Data, Encoded, Error, Fit, Fold, Result, Samples, Trial,
+        fit_separately,
+    },
     io::Class,
     pipeline::{Encode, Scale, Step, Then},
     vectors::Matrix,
@@ -21,38 +24,112 @@ type Visit<'a, M> = &'a (dyn Fn(Trial<M>) -> Result<()> + Sync);
 pub struct Estimator(Arc<dyn Learner>);
 
 impl Estimator {
-    pub fn classifier(estimator: impl Fit<Matrix, Class, Model: IntoModel> + Owned) -> Self {
-        Self::new(estimator, as_matrix, |target| target?.class().cloned())
+    /// A classifier that is fitted on the classes' positions, which are cheaper to copy and compare.
+    pub fn classifier<F: 'static>(
+        estimator: impl Fit<Matrix, u32, Model = Classifier<u32, F>> + Owned,
+    ) -> Self
+    where
+        Classifier<Class, F>: IntoModel,
+    {
+        Self(Arc::new(Typed {
+            estimator,
+            samples: as_matrix,
+            targets: encode,
+            finish: |model, classes| {
+                model
+                    .map_labels(|code| classes[code as usize].clone())
+                    .into_model()
+            },
+        }))
+    }
+
+    /// A classifier whose parameters name classes.
+    pub fn classifier_by_name(
+        estimator: impl Fit<Matrix, Class, Model: IntoModel> + Owned,
+    ) -> Self {
+        Self::new(estimator, as_matrix, |all| {
+            each(all, |target| target.class().cloned())
+        })
     }
 
     pub fn regressor(estimator: impl Fit<Matrix, f64, Model: IntoModel> + Owned) -> Self {
-        Self::new(estimator, as_matrix, |target| target?.number())
+        Self::new(estimator, as_matrix, |all| each(all, Value::number))
     }
 
     pub fn unsupervised(estimator: impl Fit<Matrix, (), Model: IntoModel> + Owned) -> Self {
-        Self::new(estimator, as_matrix, |_| Some(()))
+        Self::new(estimator, as_matrix, |all| {
+            Some((vec![(); all.len()], Vec::new()))
+        })
     }
 
     pub fn tagger(estimator: impl Fit<SequenceRows, Vec<Class>, Model: IntoModel> + Owned) -> Self {
         Self::new(
             estimator,
             |x| x.sequences().cloned(),
-            |target| Some(target?.labels()?.into()),
+            |all| each(all, |target| Some(target.labels()?.into())),
         )
     }
 
-    /// An estimator of the samples and targets that these two functions give.
-    pub fn new<S: Samples + Owned, Y: Sync + Owned>(
+    /// An estimator of the rows as they are.
+    pub fn of_rows(
+        estimator: impl Fit<Features<'static>, Target, Model: IntoModel> + Owned,
+    ) -> Self {
+        Self::new(
+            estimator,
+            |x| Ok(x.clone()),
+            |all| Some((all.into(), Vec::new())),
+        )
+    }
+
+    fn new<S: Samples + Owned, Y: Sync + Owned>(
         estimator: impl Fit<S, Y, Model: IntoModel> + Owned,
         samples: fn(&Features<'static>) -> Result<S>,
-        target: fn(Option<&Value>) -> Option<Y>,
+        targets: fn(&[Target]) -> Converted<Y>,
     ) -> Self {
         Self(Arc::new(Typed {
             estimator,
             samples,
-            target,
+            targets,
+            finish: |model, _| model.into_model(),
         }))
     }
+}
+
+/// Targets as an estimator takes them, with any classes that they stand for; `None` if they do not suit it.
+type Converted<Y> = Option<(Vec<Y>, Vec<Class>)>;
+
+fn each<Y>(targets: &[Target], convert: impl Fn(&Value) -> Option<Y>) -> Converted<Y> {
+    let mut converted = Vec::with_capacity(targets.len());
+    for target in targets {
+        converted.push(convert(target.as_ref()?)?);
+    }
+    Some((converted, Vec::new()))
+}
+
+/// The position of each target among the sorted classes.
+fn encode(targets: &[Target]) -> Converted<u32> {
+    const REMEMBERED: usize = 256;
+    // The rows of a class share one spelling, whose address finds the class without a comparison.
+    let mut recent = [(0, 0); REMEMBERED];
+    let (mut seen, mut codes) = (Vec::new(), Vec::with_capacity(targets.len()));
+    for target in targets {
+        let class = target.as_ref()?.class()?;
+        let address = class.as_str().as_ptr().addr();
+        let entry = &mut recent[address / 16 % REMEMBERED];
+        if entry.0 != address {
+            *entry = (address, seen.len() as u32);
+            seen.push(class);
+        }
+        codes.push(entry.1);
+    }
+    let Encoded {
+        classes,
+        codes: sorted,
+    } = Encoded::new(&seen);
+    codes
+        .iter_mut()
+        .for_each(|code| *code = sorted[*code as usize]);
+    Some((codes, classes.into_iter().cloned().collect()))
 }
 
 /// What an [`Estimator`] can keep.
@@ -102,22 +179,27 @@ trait Learner: Any + Send + Sync {
     ) -> Option<Result<()>>;
 }
 
-struct Typed<E, S, Y> {
+struct Typed<E: Fit<S, Y>, S: Samples, Y: Clone + Sync> {
     estimator: E,
     samples: fn(&Features<'static>) -> Result<S>,
-    target: fn(Option<&Value>) -> Option<Y>,
+    targets: fn(&[Target]) -> Converted<Y>,
+    /// Makes a model, given the classes that `targets` gave.
+    finish: fn(E::Model, &[Class]) -> Model,
 }
 
 impl<E, S, Y> Learner for Typed<E, S, Y>
 where
-    E: Fit<S, Y, Model: IntoModel> + Owned,
+    E: Fit<S, Y> + Owned,
     S: Samples + Owned,
     Y: Sync + Owned,
 {
     fn fit(&self, data: &Rows<'_>, context: &Context) -> Result<Model> {
-        let y = targets(data, self.target)?;
+        let (y, classes) = (self.targets)(data.y()).ok_or_else(unsuitable)?;
         let data = typed_rows(data, &(self.samples)(data.x())?, &y)?;
-        Ok(self.estimator.fit_with(&data, context)?.into_model())
+        Ok((self.finish)(
+            self.estimator.fit_with(&data, context)?,
+            &classes,
+        ))
     }
 
     fn fit_together(
@@ -133,26 +215,23 @@ where
             Some(learner.downcast_ref::<Self>()?.estimator.clone())
         };
         let candidates = candidates.iter().map(typed).collect::<Option<Vec<E>>>()?;
-        let visit = |trial: Trial<E::Model>| {
-            visit(Trial {
-                candidate: trial.candidate,
-                fold: trial.fold,
-                model: trial.model.map(IntoModel::into_model),
-            })
-        };
         let fit = || {
-            let y = targets(data, self.target)?;
+            let (y, classes) = (self.targets)(data.y()).ok_or_else(unsuitable)?;
             let data = typed_rows(data, &(self.samples)(data.x())?, &y)?;
-            E::fit_candidates(&candidates, &data, folds, context, &visit)
+            E::fit_candidates(&candidates, &data, folds, context, &|trial| {
+                visit(Trial {
+                    candidate: trial.candidate,
+                    fold: trial.fold,
+                    model: trial.model.map(|model| (self.finish)(model, &classes)),
+                })
+            })
         };
         Some(fit())
     }
 }
 
-fn targets<Y>(data: &Rows<'_>, target: fn(Option<&Value>) -> Option<Y>) -> Result<Vec<Y>> {
-    let targets = data.y().iter().map(|value| target(value.as_ref()));
-    (targets.collect::<Option<_>>())
-        .ok_or_else(|| Error::Data("the target does not suit this algorithm".into()))
+fn unsuitable() -> Error {
+    Error::Data("the target does not suit this algorithm".into())
 }
 
 fn typed_rows<'a, S: Samples, Y: Clone>(

@@ -11,6 +11,7 @@ mod estimator;
 mod failure;
 mod families;
 mod files;
+mod memory;
 mod places;
 mod plot;
 mod points;

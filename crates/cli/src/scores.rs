@@ -202,12 +202,14 @@ impl Predicted {
     fn by<T, R>(&self, score: Score<T, R>, convert: fn(&Value) -> T) -> Result<R> {
         let truth = self.truth()?;
         let [truth, predicted] = [truth, &self.values[..truth.len()]].map(|values| {
-            Vec::from_iter(
-                values
-                    .iter()
-                    .flat_map(Value::tokens)
-                    .map(|value| convert(&value)),
-            )
+            let mut converted = Vec::with_capacity(values.len());
+            for value in values {
+                match value.labels() {
+                    Some(_) => converted.extend(value.tokens().map(|token| convert(&token))),
+                    None => converted.push(convert(value)),
+                }
+            }
+            converted
         });
         score(&truth, &predicted, self.weights.as_deref())
     }

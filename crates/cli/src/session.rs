@@ -21,7 +21,7 @@ use wideberth::{
 
 use crate::{
     failure::{Failure, Result, unwritten},
-    files,
+    files, memory,
     report::{Report, tell},
 };
 
@@ -72,10 +72,12 @@ pub struct Session {
 impl Session {
     pub fn start(flags: SessionFlags) -> Result<Self> {
         let failed = |error: &dyn std::error::Error| Failure::Other(error.to_string());
-        if let Some(threads) = flags.threads {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get().min(MAX_THREADS));
-            pool.build_global().map_err(|error| failed(&error))?;
-        }
+        memory::keep_freed();
+        let threads = flags
+            .threads
+            .map_or(0, |threads| threads.get().min(MAX_THREADS));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+        pool.build_global().map_err(|error| failed(&error))?;
         let deadline = (flags.time_limit).and_then(|limit| Instant::now().checked_add(limit));
         let mut context = deadline.into_iter().fold(Context::new(), Context::deadline);
         let mut bar = ProgressBar::hidden();

@@ -23,7 +23,10 @@ pub fn warn_of_lookalikes(data: &Dataset, session: &Session) {
     };
     if let Some(target) = &data.origin.target {
         let classes = data.targets.iter().flatten().filter_map(Value::class);
-        warn(target, classes.map(|class| class.as_str()).collect());
+        // Collecting would sort every row's class; inserting touches only the few distinct ones.
+        let mut distinct = BTreeSet::new();
+        distinct.extend(classes.map(|class| class.as_str()));
+        warn(target, distinct);
     }
     for (slot, column) in table.schema().names(Kind::Category).enumerate() {
         let levels = table.categories(slot).levels();

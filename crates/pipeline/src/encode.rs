@@ -327,6 +327,12 @@ impl Encoder {
     }
 
     fn find_columns(&self, table: &Table) -> Result<Matched> {
+        if table.schema() == &self.schema {
+            return Ok(Matched {
+                numbers: (0..self.imputer.width()).collect(),
+                categories: (0..self.categories.len()).collect(),
+            });
+        }
         let found: HashMap<_, _> = table
             .schema()
             .slots()
@@ -369,7 +375,11 @@ impl Encoder {
             })
         };
         let filled = filled.map_err(|error| name_column(error, &self.schema))?;
-        self.scaler.transform(&filled)
+        match self.scaler.width() {
+            Some(_) => self.scaler.transform(&filled),
+            // It would only check again what the imputer has checked.
+            None => Ok(filled),
+        }
     }
 }
 

@@ -35,4 +35,7 @@ pub use prune::PruningStep;
 pub use regressor::{DecisionTreeRegressor, SquaredError, TreeRegressorModel};
 pub use rules::{Explain, Line, Rules, Wording, comparisons};
 pub use tree::{Node, Split, Tree, Value};
-pub use wideberth_estimator::{Classify, Context, Data, Error, Fit, Predict, Result, Score};
+pub use wideberth_estimator::{
+    Classify, Context, Data, Error, Fit, Predict, Result, Score, Scores,
+};
+pub use wideberth_vectors::{Csr, Dense, Matrix, MatrixView, Rows, Samples};

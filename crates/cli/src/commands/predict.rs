@@ -9,6 +9,7 @@ use wideberth::{Model, Value, estimator::Samples, vectors::Rows};
 use crate::{
     data::DataFlags,
     failure::{Failure, Result},
+    memory,
     plot::{self, PlotFlag},
     predictions::{Cells, Extra, PredictionFile, Unseen, predict},
     report::Report,
@@ -94,7 +95,7 @@ impl Predict {
             if file.is_none() || self.plot.path.is_some() {
                 kept.extend(predictions.iter().flat_map(Value::tokens));
             }
-            release_free_memory();
+            memory::release_freed();
         }
         file.map(PredictionFile::commit).transpose()?;
         let time = start.elapsed();
@@ -115,17 +116,6 @@ impl Predict {
             }
         }
         Ok(report)
-    }
-}
-
-/// Batches of slightly different sizes fragment glibc's heap, which then grows with the input: to
-/// 230 MB over 20 million rows. This hands the holes back to the system.
-#[allow(unsafe_code)]
-fn release_free_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: the call takes the allocator's own locks, and touches only memory that is free.
-    unsafe {
-        libc::malloc_trim(0);
     }
 }
 

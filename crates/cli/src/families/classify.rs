@@ -108,7 +108,7 @@ struct NaiveBayesFlags {
     /// The distribution of a column within a class
     #[arg(long, visible_alias = "distribution", default_value = "gaussian")]
     kind: Kind,
-    /// Gaussian: a column's least variance in a class, as a share of its whole [default: 1e-6]
+    /// Gaussian: a column's least variance in a class, as a share of its mean within classes [default: 1e-6]
     #[arg(long, value_name = "SHARE")]
     var_smoothing: Option<f64>,
     /// Multinomial and Bernoulli: what is added to every count [default: 1]
@@ -302,6 +302,7 @@ fn describe(model: &Model, report: &mut Report) {
             describe::planes(model, lda.planes(), report);
         }
         Predictor::Qda(qda) => {
+            report.add("priors", qda.priors());
             let means = Vec::from_iter(qda.means());
             describe_points(
                 model,
@@ -365,6 +366,8 @@ fn review(model: &Model, data: &Dataset, session: &Session, _: &mut Report) {
 
 fn describe_neighbours<T: Copy + Sync>(knn: &Neighborhoods<T, MatrixIndex>, report: &mut Report) {
     report.add("k", knn.k());
+    let is_uniform = knn.weighting() == Weighting::Uniform;
+    report.add("weights", if is_uniform { "uniform" } else { "distance" });
     report.add("metric", knn.index().distance().name());
     report.add("stored_rows", knn.index().len());
 }

@@ -95,7 +95,7 @@ impl Parameters for LinearSvcFlags {
         let svc = LinearSvc::new()
             .c(self.c)
             .class_weight(self.classes.weights(setup.data)?);
-        Ok(Estimator::classifier(
+        Ok(Estimator::classifier_by_name(
             self.solver.apply(svc, self.loss, setup),
         ))
     }

@@ -12,6 +12,7 @@ use wideberth::{
     Features, IntoModel, Model, Predictor, SequenceRows, Task, Value,
     estimator::{self, Context, Data, Error, Fit, Samples, SpanLabel, SpanScheme},
     io::{Class, Input},
+    pipeline::Scale,
     ssvm::{
         Corpus, Given, Imbalance, MulticlassSvm, Rescaling, SequenceModel, SequenceSvm, Solver,
         Ssvm, Tagging, Template,
@@ -52,7 +53,7 @@ struct Machine {
     /// How the loss of a wrong output enters its constraint
     #[arg(long, default_value = "margin")]
     rescaling: RescalingName,
-    /// The relative gap between the primal and dual objectives at which to stop [default: 0.002;
+    /// The relative gap between the primal and dual objectives at which to stop [default: 0.001;
     /// for sequences 0.12]
     #[arg(long)]
     tol: Option<f64>,
@@ -116,11 +117,7 @@ impl Machine {
             warm: erased(warm),
             rows: setup.data.x.len(),
         };
-        Ok(Estimator::new(
-            both,
-            |x| Ok(x.clone()),
-            |target| Some(target.cloned()),
-        ))
+        Ok(Estimator::of_rows(both))
     }
 }
 
@@ -146,6 +143,10 @@ struct MulticlassFlags {
     /// The penalty for each row's slack [default: 1]
     #[arg(long)]
     c: Option<f64>,
+    /// A constant that is added to each row as a penalised intercept [default: 1 if the columns are
+    /// standardised, and otherwise 0 for none]
+    #[arg(long)]
+    bias: Option<f64>,
     #[command(flatten)]
     machine: Machine,
 }
@@ -156,15 +157,16 @@ impl Parameters for MulticlassFlags {
     }
 
     fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator> {
-        let svm = self
-            .machine
-            .configure(MulticlassSvm::default(), self.c, setup);
+        // Through the origin of centred columns, no class can lie between two others.
+        let usual = f64::from(setup.prepare.scale == Scale::Standard);
+        let svm = MulticlassSvm::default().bias(self.bias.unwrap_or(usual));
+        let svm = self.machine.configure(svm, self.c, setup);
         let continued = |svm: MulticlassSvm<_, _>, earlier: &Predictor| match earlier {
             Predictor::MulticlassSsvm(model) => Some(svm.warm_start(model)),
             _ => None,
         };
         self.machine
-            .estimator(svm, continued, Estimator::classifier, setup)
+            .estimator(svm, continued, Estimator::classifier_by_name, setup)
     }
 
     fn grid(&self, _: &Setup<'_>) -> Result<Vec<Axis>> {

@@ -205,7 +205,7 @@ impl Parameters for SvcFlags {
 
     fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator> {
         let svc = Svc::c(self.machine.build(setup, 1.0), self.c);
-        Ok(Estimator::classifier(
+        Ok(Estimator::classifier_by_name(
             svc.class_weight(self.classes.weights(setup.data)?),
         ))
     }
@@ -233,7 +233,7 @@ impl Parameters for NuSvcFlags {
 
     fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator> {
         let svc = NuSvc::nu(self.machine.build(setup, 1.0), self.nu);
-        Ok(Estimator::classifier(
+        Ok(Estimator::classifier_by_name(
             svc.class_weight(self.classes.weights(setup.data)?),
         ))
     }

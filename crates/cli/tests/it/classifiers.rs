@@ -147,7 +147,7 @@ fn flags_that_do_not_apply_are_refused() {
             "tree --task classify --criterion squared-error",
             "does not suit classification",
         ),
-        ("knn --k 0", "--k must be positive"),
+        ("knn --k 0", "--k must be at least 1"),
         ("lda --shrinkage 2", "--shrinkage must be from 0 to 1"),
         ("mlp --hidden 10,x", "such as 100,50"),
     ] {

@@ -234,3 +234,22 @@ fn token_numbers_and_ignored_columns_are_no_words() {
         template.contains("%shape[0,1]") && !template.contains(",0]") && !template.contains(",2]")
     );
 }
+
+#[test]
+fn a_class_between_two_others_gets_an_intercept() {
+    let folder = Folder::new();
+    let rows = (0..90).map(|row| format!("{},{}\n", 1000 + row % 3 * 10 + row % 4, row % 3));
+    folder.write("line.csv", format!("x,y\n{}", String::from_iter(rows)));
+    let report = folder.json("train multiclass-ssvm line.csv --target y");
+    assert_eq!(report["validation"]["accuracy"], 1.0);
+    let score = |class: usize| {
+        let mut weights = report["model"]["strongest_features"]
+            .as_array()
+            .unwrap()
+            .iter();
+        let own = weights.find(|entry| entry["label"] == class.to_string().as_str());
+        number(&report["model"]["intercepts"][class])
+            + 1011.5 * own.map_or(0.0, |entry| number(&entry["weight"]))
+    };
+    assert!(score(1) > score(0).max(score(2)));
+}

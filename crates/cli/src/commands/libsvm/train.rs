@@ -242,10 +242,12 @@ impl SvmTrain {
             LibsvmType::CSvc => {
                 let weights = (0..).map(position_class).zip(weights.to_vec()).collect();
                 let svc: Svc<_, _> = self.machine(kernel, session);
-                Estimator::classifier(svc.c(self.c).class_weight(ClassWeight::Given(weights)))
+                Estimator::classifier_by_name(
+                    svc.c(self.c).class_weight(ClassWeight::Given(weights)),
+                )
             }
             LibsvmType::NuSvc => {
-                Estimator::classifier(NuSvc::nu(self.machine(kernel, session), self.nu))
+                Estimator::classifier_by_name(NuSvc::nu(self.machine(kernel, session), self.nu))
             }
             LibsvmType::OneClass => {
                 Estimator::unsupervised(OneClass::nu(self.machine(kernel, session), self.nu))

@@ -11,7 +11,7 @@ use crate::{
 };
 
 choices!(ScheduleFlag for Schedule {
-    Adaptive => Self::Adaptive { patience: 2 },
+    Adaptive => Self::Adaptive { patience: 5 },
     Constant => Self::Constant,
     Step => Self::Step { every: 10, factor: 0.5 },
     InverseScaling => Self::InverseScaling { power: 0.5 },

@@ -1,15 +1,23 @@
 //! What reports and plots show of a structural SVM.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value as Json, json};
 use wideberth::{
     Model, Predictor,
     estimator::{Attribute, FitReport},
     io::Class,
-    ssvm::{LabelWeights, SequenceModel, Template},
+    pipeline::Affine,
+    ssvm::{LabelWeights, MatrixModel, SequenceModel, Template},
 };
 
 use crate::{
-    data::Dataset, describe::feature_namer, failure::Result, plot, printf::brief, report::Report,
+    data::Dataset,
+    describe::{MAX_COEFFICIENTS, feature_namer},
+    failure::Result,
+    plot,
+    printf::brief,
+    report::Report,
 };
 
 /// The features, and the transitions, that a report lists.
@@ -17,29 +25,7 @@ const LISTED: usize = 20;
 
 pub fn describe(model: &Model, report: &mut Report) {
     match &model.predictor {
-        Predictor::MulticlassSsvm(svm) => {
-            objectives(svm.report(), svm.dual_objective(), report);
-            // Scaled weights can be compared, but the file's own units are what people know.
-            let name = feature_namer(model);
-            let scales = model.preprocessing.affine_maps(
-                model
-                    .preprocessing
-                    .encoder()
-                    .map_or(0, |encoder| encoder.features()),
-            );
-            features(svm.weights(), report, |attribute, weight| match attribute {
-                Attribute::Number(column) => {
-                    let scale = scales
-                        .as_ref()
-                        .and_then(|scales| scales.get(column as usize));
-                    (
-                        name(column as usize),
-                        weight * scale.map_or(1.0, |scale| scale.factor),
-                    )
-                }
-                Attribute::Name(name) => (name.into(), weight),
-            });
-        }
+        Predictor::MulticlassSsvm(svm) => describe_multiclass(model, svm, report),
         Predictor::TemplateTagger(tagger) => {
             report.data("template", tagger.features().to_string());
             describe_tagger(tagger, Some(tagger.features()), report);
@@ -47,6 +33,43 @@ pub fn describe(model: &Model, report: &mut Report) {
         Predictor::AttributeTagger(tagger) => describe_tagger(tagger, None, report),
         _ => {}
     }
+}
+
+fn describe_multiclass(model: &Model, svm: &MatrixModel<Class>, report: &mut Report) {
+    objectives(svm.report(), svm.dual_objective(), report);
+    let weights = svm.weights();
+    let by_column = || {
+        weights
+            .iter()
+            .filter_map(|(attribute, class, weight)| match attribute {
+                Attribute::Number(column) => Some((column as usize, class, weight)),
+                Attribute::Name(_) => None,
+            })
+    };
+    let columns = by_column()
+        .map(|(column, ..)| column + 1)
+        .max()
+        .unwrap_or(0);
+    let maps = model
+        .preprocessing
+        .affine_maps(columns.min(MAX_COEFFICIENTS))
+        .unwrap_or_default();
+    let map = |column: usize| maps.get(column).copied().unwrap_or(Affine::IDENTITY);
+    let mut shifts = BTreeMap::<_, f64>::new();
+    for (column, class, weight) in by_column() {
+        *shifts.entry(class).or_default() += weight * map(column).offset;
+    }
+    let intercepts = weights.labels().iter().zip(svm.intercepts());
+    let intercepts = intercepts.map(|(class, bias)| bias + shifts.get(class).unwrap_or(&0.0));
+    report.add("intercepts", Vec::from_iter(intercepts));
+
+    // Scaled weights can be compared, but the file's own units are what people know.
+    let name = feature_namer(model);
+    let rows = strongest(by_column()).into_iter();
+    let rows = rows.map(|(column, class, weight)| {
+        (name(column), class.to_string(), weight * map(column).factor)
+    });
+    features(weights, rows.collect(), report);
 }
 
 fn objectives(fit: FitReport, dual: f64, report: &mut Report) {
@@ -66,15 +89,13 @@ fn describe_tagger<F>(
     );
     report.add("c", tagger.c());
     objectives(tagger.report(), tagger.dual_objective(), report);
-    features(tagger.weights(), report, |attribute, weight| {
+    let row = |(attribute, label, weight): (Attribute, &Class, f64)| {
         let name = attribute.to_string();
-        (
-            template
-                .and_then(|template| template.explain(&name))
-                .unwrap_or(name),
-            weight,
-        )
-    });
+        let explained = template.and_then(|template| template.explain(&name));
+        (explained.unwrap_or(name), label.to_string(), weight)
+    };
+    let rows = strongest(tagger.weights().iter()).into_iter().map(row);
+    features(tagger.weights(), rows.collect(), report);
     let name =
         |label: Option<&Class>, outside: &str| label.map_or(outside, Class::as_str).to_owned();
     let steps = strongest(tagger.transitions().filter(|step| step.2 != 0.0)).into_iter();
@@ -89,20 +110,14 @@ fn describe_tagger<F>(
 
 fn features(
     weights: &LabelWeights<Class>,
+    strongest: Vec<(String, String, f64)>,
     report: &mut Report,
-    show: impl Fn(Attribute, f64) -> (String, f64),
 ) {
     report.add("weighted_features", weights.attributes());
-    let rows = strongest(weights.iter())
-        .into_iter()
-        .map(|(attribute, label, weight)| {
-            let (name, weight) = show(attribute, weight);
-            (name, label.to_string(), weight)
-        });
     list(
         "strongest_features",
         ["feature", "label"],
-        rows.collect(),
+        strongest,
         report,
     );
 }
