@@ -53,6 +53,13 @@ def wideberth(
     return reports[0]
 
 
+def peak_megabytes(name: str, *arguments: object) -> tuple[int, str]:
+    """The most memory that one of our programs holds, and what it prints."""
+    command = ["time", "-f", "%M", *map(str, [PROGRAMS / name, *arguments])]
+    run = subprocess.run(command, capture_output=True, check=True, text=True)
+    return int(run.stderr.split()[-1]) // 1024, run.stdout
+
+
 def in_r(
     stem: Path, call: str, value: str = "0", limit: float = SECONDS
 ) -> tuple[float, list[float]]:

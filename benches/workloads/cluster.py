@@ -17,7 +17,17 @@ import skfuzzy
 import sklearn.cluster
 import sklearn.mixture
 import sklearnex.cluster
-from harness import PROGRAMS, Table, best, isolated, program, ratio, repeat, seconds, wideberth
+from harness import (
+    Table,
+    best,
+    isolated,
+    peak_megabytes,
+    program,
+    ratio,
+    repeat,
+    seconds,
+    wideberth,
+)
 from scipy.spatial.distance import cdist
 
 SEEDS = range(5)
@@ -205,12 +215,6 @@ def finds_all(data: str, seed: int) -> bool:
     return len(set(cdist(centres, means).argmin(axis=1))) == len(means)
 
 
-def peak_megabytes(algorithm: str, data: str, flags: str) -> float:
-    command = [PROGRAMS / "wideberth", "train", algorithm, file(data), "--quiet", *flags.split()]
-    run = subprocess.run(["time", "-f", "%M", *map(str, command)], capture_output=True, check=True)
-    return int(run.stderr.split()[-1]) / 1024
-
-
 def report(word: str) -> None:
     table = Table("Clustering", ["Workload", "Peer", "Ours", "Ratio", "Ours / peer's"])
     for workload in filter(lambda workload: word in workload.name, workloads()):
@@ -233,6 +237,7 @@ def report(word: str) -> None:
     }
     for algorithm, flags in growing.items() if word in "growth" else ():
         times = [train(algorithm, size, flags)["fit_seconds"] for size in sizes]
-        peaks = [peak_megabytes(algorithm, size, flags) for size in sizes]
+        commands = [["train", algorithm, file(size), *flags.split()] for size in sizes]
+        peaks = [peak_megabytes("wideberth", *command)[0] for command in commands]
         cells = [f"{seconds(time)}, {peak:.0f} MB" for time, peak in zip(times, peaks, strict=True)]
         table.row(algorithm, *cells, ratio(times[1] / times[0]), ratio(peaks[1] / peaks[0]))

@@ -1,7 +1,6 @@
 """Structural SVMs beside CRFsuite and LIBLINEAR."""
 
 import gzip
-import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,7 +10,7 @@ from typing import Any
 import datasets
 import numpy as np
 import pycrfsuite
-from harness import PROGRAMS, Table, best, isolated, ratio, seconds, wideberth
+from harness import Table, best, isolated, peak_megabytes, ratio, seconds, wideberth
 from sklearn.svm import LinearSVC
 
 Sentence = list[list[str]]
@@ -110,11 +109,6 @@ def liblinear() -> tuple[float, float]:
     return best(lambda: svm.fit(x, data.y))[0], svm.score(data.test_x, data.test_y)
 
 
-def peak_megabytes(*arguments: object) -> int:
-    command = ["time", "-f", "%M", *map(str, [PROGRAMS / "wideberth", *arguments]), "--quiet"]
-    return int(subprocess.run(command, capture_output=True, check=True).stderr.split()[-1]) // 1024
-
-
 def report_peers(word: str) -> None:
     table = Table("Structural SVMs", ["Workload", "Peer", "Ours", "Ratio", "Ours / peer's"])
 
@@ -168,7 +162,8 @@ def report_solvers(word: str) -> None:
             ours = wideberth(*command)
             score = ours["test"].get("span_f1", ours["test"]["accuracy"])
             cells = seconds(ours["fit_seconds"]), f"{ours['model']['gap']:.1%}", f"{score:.2%}"
-            table.row(name, ours["iterations"], *cells, f"{peak_megabytes(*command)} MB")
+            memory = peak_megabytes("wideberth", *command)[0]
+            table.row(name, ours["iterations"], *cells, f"{memory} MB")
 
 
 def report_rounds(word: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import datasets
 import numpy as np
-from harness import PROGRAMS, Table, isolated, program
+from harness import Table, isolated, peak_megabytes, program
 from sklearn.datasets import load_svmlight_file
 from sklearn.metrics.pairwise import rbf_kernel
 
@@ -102,12 +102,8 @@ def calls(word: str) -> None:
 
 def memory(word: str) -> None:
     if word in "memory":
-        command = [PROGRAMS / "wideberth", "train", "svc", datasets.files("tall")[0], "--quiet"]
-        run = subprocess.run(
-            ["time", "-f", "%M", *map(str, command)], capture_output=True, check=True
-        )
-        megabytes = int(run.stderr.split()[-1]) / 1024
-        Table("Memory", ["Workload", "Peak"]).row("200,000 × 20", f"{megabytes:.0f} MB")
+        megabytes, _ = peak_megabytes("wideberth", "train", "svc", datasets.files("tall")[0])
+        Table("Memory", ["Workload", "Peak"]).row("200,000 × 20", f"{megabytes} MB")
 
 
 def report(word: str) -> None:

@@ -1,6 +1,5 @@
 """Every algorithm beside its fastest peer, on generated data of six shapes."""
 
-import statistics
 import subprocess
 import warnings
 from collections import defaultdict
@@ -29,9 +28,10 @@ import sklearnex.linear_model
 import sklearnex.neighbors
 import sklearnex.svm
 from datasets import Split
-from harness import Table, best, in_r, isolated, program, ratio, seconds, wideberth
+from harness import ROOT, Table, best, in_r, isolated, program, ratio, seconds, wideberth
 from sklearn.datasets import make_classification
 from sklearn.preprocessing import normalize
+from summary import RATIOS, Results, draw, summarise
 
 SECONDS = 0.3
 # Algorithms whose time grows with the square of the rows get no more than this many.
@@ -59,9 +59,9 @@ def words(rows: int, columns: int, classes: int, random: Any) -> tuple[Any, Any]
 
 
 @cache
-def split(shape: str, task: str, most_rows: int) -> Split:
+def split(shape: str, task: str, most_rows: int, times: int = 1) -> Split:
     rows, columns, classes = SHAPES[shape]
-    rows = min(rows, most_rows)
+    rows = times * min(rows, most_rows)
     total, random = rows + max(rows // 4, 150), np.random.default_rng(7)
     if shape == "sparse":
         x, y = words(total, columns, classes, random)
@@ -91,10 +91,11 @@ class Times(NamedTuple):
 class Case:
     algorithm: "Algorithm"
     shape: str
+    times: int = 1
 
     @property
     def data(self) -> Split:
-        return split(self.shape, self.algorithm.task, self.algorithm.most_rows)
+        return split(self.shape, self.algorithm.task, self.algorithm.most_rows, self.times)
 
     @property
     def name(self) -> str:
@@ -348,24 +349,16 @@ def compare(table: Table, case: Case) -> dict[str, float]:
     return ratios
 
 
-RATIOS = ["Fit", "Fit, command", "Predict", "Predict, command", "One row"]
-
-
 def report(word: str) -> None:
     table = Table("Sweep", ["Case", "Peer's fit", "Our fit", "Our prediction", *RATIOS, "Scores"])
-    found: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    found: Results = defaultdict(lambda: defaultdict(dict))
     for family, algorithms in FAMILIES.items():
         cases = [Case(algorithm, shape) for algorithm in algorithms() for shape in algorithm.shapes]
         for case in cases:
             if word in f"{family}, {case.algorithm.name}, {case.shape}":
                 # Made here, the data is inherited by every peer's process.
                 case.raw()
-                for key, value in compare(table, case).items():
-                    found[family][key].append(value)
-    table = Table("Geometric means, and the least ratios", ["Family", "Cases", *RATIOS])
-    for family, ratios in found.items():
-        cells = [
-            f"{ratio(statistics.geometric_mean(values))} ({ratio(min(values))})" if values else ""
-            for values in (ratios[key] for key in RATIOS)
-        ]
-        table.row(family, len(ratios["Fit"]), *cells)
+                found[family][case.algorithm.name][case.shape] = compare(table, case)
+    summarise(found, list(SHAPES))
+    if not word:
+        draw(found, ROOT / "docs/sweep.svg")

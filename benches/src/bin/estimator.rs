@@ -23,7 +23,12 @@ impl Bench {
         score: impl Fn(&[<E::Model as Predict<Matrix>>::Output]) -> Result<f64>,
     ) -> Result<Value> {
         let (fit, model) = best_within(SECONDS, || estimator.fit(&self.x, y))?;
-        let (predict, predictions) = best_within(SECONDS, || model.predict(&self.test))?;
+        let (mut predict, predictions) = best_within(SECONDS, || model.predict(&self.test))?;
+        if fit < predict / 4.0 {
+            // Such a model builds its index at the first prediction, which must not go uncounted.
+            let both = || estimator.fit(&self.x, y)?.predict(&self.test);
+            predict = best_within(SECONDS, both)?.0 - fit;
+        }
         let rows = Vec::from_iter((0..SINGLE_ROWS).map(|row| self.test.select(&[row]).to_matrix()));
         let one_by_one = || rows.iter().try_for_each(|row| model.predict(row).map(drop));
         let one_row = best_within(SECONDS, one_by_one)?.0 / SINGLE_ROWS as f64;

@@ -134,6 +134,14 @@ pub fn positive_classes(classes: usize) -> std::ops::Range<usize> {
     usize::from(classes == 2)..classes
 }
 
+/// The most planes that are trained together: they fill a cache line.
+pub const PLANES_PER_GROUP: usize = 8;
+
+/// How many of `planes` to train together. An even number of groups shares out well among threads.
+pub fn group_size(planes: usize) -> usize {
+    planes.div_ceil(planes.div_ceil(PLANES_PER_GROUP).next_multiple_of(2))
+}
+
 /// The [`Hyperplanes`] of an iterative fit by the method `M`, whose methods it offers too.
 ///
 /// As a [`ClassFunction`] it sets each class against the rest. Two classes share one plane, which

@@ -34,7 +34,7 @@ pub use data::Data;
 pub use detached::Detached;
 pub use error::{Error, Result};
 pub use fit::{Fit, FitUnlabelled, Fold, Trial, fit_separately};
-pub use hyperplanes::{FittedPlanes, Hyperplanes, positive_classes};
+pub use hyperplanes::{FittedPlanes, Hyperplanes, PLANES_PER_GROUP, group_size, positive_classes};
 pub use labels::{Encoded, Label};
 pub use predict::{Classify, Predict, Scores, Transform};
 pub use random::{Generator, generator};

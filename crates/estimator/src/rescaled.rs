@@ -38,6 +38,12 @@ impl<'x, T: Float> From<Rescaled<'x, T>> for MatrixView<'x> {
     }
 }
 
+/// The centre of a column that keeps sparse rows sparse: its mean if that is farther from 0 than its
+/// deviation, which takes mostly non-zero values, and otherwise 0.
+pub fn sparse_centre(mean: f64, deviation: f64) -> f64 {
+    if mean.abs() > deviation { mean } else { 0.0 }
+}
+
 /// Whether `x` stores so many values that arithmetic on it is faster with its zeros.
 pub fn is_nearly_dense(x: &MatrixView<'_>) -> bool {
     3 * x.stored_values() >= x.len() * x.columns()

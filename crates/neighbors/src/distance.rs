@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Error, Result};
 use wideberth_vectors::{
-    Csr, Dense, Matrix, MatrixView, Row, Rows, Samples, power_of_two, with_rows,
+    Csr, Dense, Matrix, MatrixView, Row, Rows, Samples, power_of_two, sparse::merge, with_rows,
 };
 
 use crate::Norm;
@@ -91,6 +91,19 @@ pub fn magnitude(x: &MatrixView<'_>, limit: f64) -> Result<f64> {
     )))
 }
 
+/// Whether some rows, spread over `x`, differ from the first by too little to square. Beside a
+/// constant column, the magnitude does not show that.
+fn barely_differ(x: &MatrixView<'_>) -> bool {
+    let mut most = 0.0_f64;
+    with_rows!(x, x => for row in (1..x.len()).step_by(x.len().div_ceil(64).max(1)) {
+        merge(x.row(0), x.row(row), |_, a, b| most = most.max((a - b).abs()));
+        if most >= SMALLEST_SQUARABLE {
+            return false;
+        }
+    });
+    most > 0.0
+}
+
 /// Converts between a distance and a norm of the difference of embedded rows.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Gauge {
@@ -123,6 +136,7 @@ impl Gauge {
             Distance::Euclidean if largest > 0.0 && largest < SMALLEST_SQUARABLE => {
                 power_of_two(largest)
             }
+            Distance::Euclidean if barely_differ(x) => power_of_two(largest / 1e130),
             _ => 1.0,
         };
         Ok((Self { distance, unit }, largest / unit))

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::columns::{Columns, Nan};
-use wideberth_estimator::{Result, Slots, rescaled::Rescaled};
+use wideberth_estimator::{
+    Result, Slots,
+    rescaled::{Rescaled, sparse_centre},
+};
 use wideberth_vectors::MatrixView;
 
 /// No training value ends up farther from 0, however rare its column's non-zeros.
@@ -32,8 +35,7 @@ impl Inputs {
         let summaries = columns.summaries(Nan::Spreads);
         let maps = columns.moments(&summaries).into_iter().zip(summaries).map(
             |((mean, deviation), summary)| {
-                // Only a column that is mostly non-zero can lie farther from 0 than it is wide.
-                let centre = if mean.abs() > deviation { mean } else { 0.0 };
+                let centre = sparse_centre(mean, deviation);
                 let reach = (summary.max - centre).max(centre - summary.min);
                 let unit = deviation.max(reach / LARGEST_INPUT);
                 (centre, if unit > 1e-280 { unit.recip() } else { 0.0 })

@@ -8,16 +8,13 @@ use std::{array, ops::Range};
 
 use rand::seq::SliceRandom;
 use wideberth_estimator::{
-    Classifier, Context, Data, Error, Fit, FitReport, FittedPlanes, Hyperplanes, Label, Result,
-    generator, positive_classes, rescaled::is_nearly_dense,
+    Classifier, Context, Data, Error, Fit, FitReport, FittedPlanes, Hyperplanes, Label,
+    PLANES_PER_GROUP, Result, generator, group_size, positive_classes, rescaled::is_nearly_dense,
 };
 use wideberth_vectors::{MatrixView, Row, Rows, simd::Aligned, slices::dot, vectorized, with_rows};
 
 use crate::inputs::Inputs;
 use crate::patience::{Limits, Patience, limit_setters};
-
-/// The most planes that are trained together.
-const LANES: usize = 8;
 
 /// The parameters of the perceptron. A row's weight scales its steps.
 ///
@@ -94,10 +91,7 @@ impl Perceptron {
         };
         let rows = Task::new(data, x);
         let positives = positive_classes(classes);
-        // An even number of groups shares out well among threads.
-        let size = positives
-            .len()
-            .div_ceil(positives.len().div_ceil(LANES).next_multiple_of(2));
+        let size = group_size(positives.len());
         let groups = context.run_parts(
             "planes",
             positives.len().div_ceil(size),
@@ -105,7 +99,7 @@ impl Perceptron {
                 let first = positives.start + group * size;
                 match first..positives.end.min(first + size) {
                     own if own.len() == 1 => self.train::<1>(&rows, own, context),
-                    own => self.train::<LANES>(&rows, own, context),
+                    own => self.train::<PLANES_PER_GROUP>(&rows, own, context),
                 }
             },
         )?;

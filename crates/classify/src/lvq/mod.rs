@@ -5,7 +5,7 @@ mod lvq1;
 mod prototypes;
 
 use rand::seq::IndexedRandom;
-use wideberth_estimator::rescaled::{Rescaled, is_nearly_dense, rescale_row};
+use wideberth_estimator::rescaled::{Rescaled, is_nearly_dense, rescale_row, sparse_centre};
 use wideberth_estimator::{Classifier, Context, FitReport, Generator, Result, Slots, parameter};
 use wideberth_vectors::{Float, MatrixView, Row, Rows, slices::dot, with_rows};
 
@@ -64,8 +64,7 @@ impl<'a> Training<'a> {
                 .iter()
                 .map(|&spread| f64::from(spread > 0.0) / unit),
         );
-        // Only a column that is mostly non-zero can lie farther from 0 than it is wide.
-        let offset = |(&mean, &spread): (&f64, &f64)| if mean.abs() > spread { mean } else { 0.0 };
+        let offset = |(&mean, &spread)| sparse_centre(mean, spread);
         let centre = Vec::from_iter(moments.centre.iter().zip(&moments.spread).map(offset));
         let x = Rescaled::<f64>::new(&moments.x, &centre, &factors, is_nearly_dense(&moments.x))?
             .into();

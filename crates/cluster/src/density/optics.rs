@@ -20,7 +20,7 @@ use crate::walk::Walk;
 /// use wideberth_cluster::Optics;
 ///
 /// let model = Optics::new(2).fit(&[[0.0], [1.0], [9.0], [11.0]])?;
-/// assert_eq!(model.reachability()[1..], [1.0, 8.0, 2.0]);
+/// assert_eq!(model.reachability().distances()[1..], [1.0, 8.0, 2.0]);
 /// # Ok::<(), wideberth_cluster::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]

@@ -474,3 +474,12 @@ fn a_constant_column_does_not_hide_vanishing_distances() {
         .unwrap_err();
     assert!(error.to_string().contains("rescale"), "{error}");
 }
+
+#[test]
+fn a_constant_column_does_not_hide_tiny_differences() {
+    let x = [0.0, 1.0, 2.0, 50.0, 51.0, 52.0].map(|x| [1.0, x * 1e-170]);
+    let model = Dbscan::new(2e-170).min_samples(2).fit(&x).unwrap();
+    assert_eq!(model.labels(), [0, 0, 0, 1, 1, 1].map(Some));
+    let reachability = Optics::new(2).fit(&x).unwrap().reachability().distances()[3];
+    assert!((reachability / 48e-170 - 1.0).abs() < 1e-12);
+}

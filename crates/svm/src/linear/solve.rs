@@ -3,16 +3,14 @@
 use std::array;
 
 use wideberth_estimator::{
-    Context, FitReport, Hyperplanes, Result, Slots, Stop, parameter, rescaled::Rescaled,
+    Context, FitReport, Hyperplanes, PLANES_PER_GROUP, Result, Slots, Stop, group_size, parameter,
+    rescaled::Rescaled,
 };
 use wideberth_vectors::{MatrixView, Row, Rows, slices::dot};
 
 use super::hessian::{DIRECT_COLUMNS, Hessian};
 use super::problem::{Cost, Problem, Solution, Targets};
 use super::{Loss, descent::descend, design::centred, newton::refine};
-
-/// The most planes that descend together.
-const LANES: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Settings {
@@ -108,11 +106,8 @@ impl<'a, X: Rows<Value = f64>> Problem<'a, X> {
             return Ok(vec![flat]);
         }
         let is_wide = self.x.columns() > DIRECT_COLUMNS.min(self.x.len().max(64));
-        // An even number of groups shares out well. It cannot depend on the threads, as results do.
         let size = match is_wide {
-            true => targets
-                .len()
-                .div_ceil(targets.len().div_ceil(LANES).next_multiple_of(2)),
+            true => group_size(targets.len()),
             false => 1,
         };
         let groups = Vec::from_iter(targets.chunks(size));
@@ -123,10 +118,12 @@ impl<'a, X: Rows<Value = f64>> Problem<'a, X> {
             let starts = match *group {
                 [_] if !is_wide => vec![Solution::zero(self.x)],
                 [only] => descend(self, &[only], context)?.into(),
-                _ => {
-                    descend::<X, LANES>(self, &array::from_fn(|k| group[k % group.len()]), context)?
-                        .into()
-                }
+                _ => descend::<X, PLANES_PER_GROUP>(
+                    self,
+                    &array::from_fn(|k| group[k % group.len()]),
+                    context,
+                )?
+                .into(),
             };
             let finish = |(mut solution, targets): (Solution, _)| {
                 if !solution.report.converged()
