@@ -281,7 +281,7 @@ extremes! {
     "regression" stepwise: regressor(Stepwise::new()), [], [],
         REALS: |level| Stepwise::new().criterion(wideberth::regression::Criterion::PValue { enter: level, remove: level });
     "regression" mars: regressor(Mars::new()), [penalty threshold], [degree max_terms min_span end_span];
-    "regression" loess: regressor(Loess::new()), [span], [degree];
+    "regression" loess: regressor(Loess::new()), [span], [degree robust_iterations];
     "regression" logistic: classifier(Logistic::new()), [c l1_ratio tol], [max_iter];
     "regression" logistic_l1: classifier(Logistic::new().l1_ratio(1.0)), [c tol], [];
     "regression" logistic_unpenalized: classifier(Logistic::unpenalized()), [tol], [];
