@@ -162,12 +162,12 @@ impl<'a> Block<Chains<'a>> for Flow {
     }
 
     fn improve(&mut self, oracle: &Chains, w: &mut [f64], space: &mut Space) -> Step {
-        let mut step = Step::default();
+        let (mut step, basis) = (Step::default(), oracle.basis(self.row));
         for edges in self.edges.chunk_by_mut(|a, b| b.position <= a.position + 1) {
             let mut region = Region {
                 edges,
                 oracle,
-                basis: oracle.basis(self.row),
+                basis,
                 truth: oracle.truth(self.row),
                 unit: self.bound / WHOLE as f64,
             };
@@ -189,31 +189,24 @@ impl<'a> Block<Chains<'a>> for Flow {
     fn into_duals(mut self, oracle: &Chains) -> Duals<Vec<u32>> {
         let (truth, mut wrong, mut taken) = (oracle.truth(self.row), Vec::new(), Vec::new());
         let mut left = if self.edges.is_empty() { 0 } else { WHOLE };
+        let mut steps = Vec::from_iter(self.edges.chunk_by_mut(|a, b| a.position == b.position));
         while left > 0 {
-            let mut path = truth.clone();
-            for edges in self.edges.chunk_by_mut(|a, b| a.position == b.position) {
-                let from = Edge::of(&path, edges[0].position as usize).from;
-                let edge = edges
-                    .iter_mut()
-                    .find(|edge| edge.from == from && edge.flow > 0)
-                    .expect("flow is conserved");
-                path.get_mut(edge.position as usize)
-                    .into_iter()
-                    .for_each(|label| *label = edge.to.into());
-                taken.push(edge.key());
+            let (mut path, mut flow) = (truth.clone(), left);
+            for edges in &steps {
+                let position = edges[0].position as usize;
+                let from = Edge::of(&path, position).from;
+                let goes_on = |edge: &Edge| edge.from == from && edge.flow > 0;
+                let at = edges.iter().position(goes_on).expect("flow is conserved");
+                if let Some(label) = path.get_mut(position) {
+                    *label = edges[at].to.into();
+                }
+                flow = flow.min(edges[at].flow);
+                taken.push(at);
             }
-            let is_taken = |edge: &&mut Edge| taken.binary_search(&edge.key()).is_ok();
-            let flow = self
-                .edges
-                .iter_mut()
-                .filter(is_taken)
-                .fold(left, |flow, edge| flow.min(edge.flow));
-            self.edges
-                .iter_mut()
-                .filter(is_taken)
-                .for_each(|edge| edge.flow -= flow);
+            for (edges, at) in steps.iter_mut().zip(taken.drain(..)) {
+                edges[at].flow -= flow;
+            }
             left -= flow;
-            taken.clear();
             if path != *truth {
                 wrong.push((path, flow as f64 / WHOLE as f64 * self.bound));
             }
