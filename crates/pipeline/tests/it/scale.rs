@@ -154,3 +154,12 @@ fn an_altered_scaler_does_not_load() {
         assert!(!loads_with(&scaler, pointer, value), "{pointer}");
     }
 }
+
+#[test]
+fn dividing_alone_keeps_zeros_and_constant_columns() {
+    let x = [[-7.0, 3.0, 0.0], [1.0, 3.0, 0.0]];
+    for (scale, first) in [(Scale::Rms, 0.2), (Scale::MaxAbs, 1.0 / 7.0)] {
+        let scaled = scale.fit_unlabelled(&x).unwrap().transform(&x).unwrap();
+        assert_close(&scaled.row_to_vec(1), &[first, 1.0, 0.0], 1e-15);
+    }
+}
