@@ -11,6 +11,17 @@ use crate::impurity::{Classes, Entropy, Gini};
 use crate::{DecisionTree, Tree, Value};
 
 /// A classification tree.
+///
+/// Each node takes the split that most lowers the weighted impurity of its two sides.
+///
+/// ```
+/// use wideberth_tree::{DecisionTreeClassifier, Fit, Predict};
+///
+/// let (x, y) = ([[0.0], [1.0], [5.0], [7.0]], ["low", "low", "high", "high"]);
+/// let model = DecisionTreeClassifier::new().fit(&x, &y)?;
+/// assert_eq!(model.predict_one(&[6.0])?, "high");
+/// # Ok::<(), wideberth_tree::Error>(())
+/// ```
 pub type DecisionTreeClassifier = DecisionTree<Criterion>;
 
 /// A fitted [`DecisionTreeClassifier`]. Its probabilities are the [`Shares`] of a row's leaf.

@@ -16,6 +16,17 @@ use crate::{DecisionTree, Tree, Value, runs::Entry};
 const LARGEST_TARGET: f64 = 1e150;
 
 /// A regression tree.
+///
+/// Each node takes the split that most lowers the squared error about the means of its two sides.
+///
+/// ```
+/// use wideberth_tree::{DecisionTreeRegressor, Fit, Predict};
+///
+/// let (x, y) = ([[0.0], [1.0], [2.0], [3.0]], [1.0, 3.0, 5.0, 7.0]);
+/// let model = DecisionTreeRegressor::new().max_depth(1).fit(&x, &y)?;
+/// assert_eq!(model.predict_one(&[3.0])?, 6.0);
+/// # Ok::<(), wideberth_tree::Error>(())
+/// ```
 pub type DecisionTreeRegressor = DecisionTree<SquaredError>;
 
 /// A fitted [`DecisionTreeRegressor`]. It predicts the mean of a row's leaf.

@@ -15,7 +15,8 @@ use crate::{
     solver::{self, Support},
 };
 
-/// A fitted [`MulticlassSvm`]. It predicts the class with the highest score, and of equals the first.
+/// A fitted [`MulticlassSvm`](crate::MulticlassSvm). It predicts the class with the highest score,
+/// and of equals the first.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct MulticlassModel<F, L> {
     pub(super) features: F,
@@ -28,7 +29,7 @@ pub struct MulticlassModel<F, L> {
     pub(super) planes: OnceLock<Result<Hyperplanes>>,
 }
 
-/// A fitted [`MulticlassSvm`] of a matrix.
+/// A fitted [`MulticlassSvm`](crate::MulticlassSvm) of a matrix.
 pub type MatrixModel<L> = MulticlassModel<Columns, L>;
 
 impl<L> MatrixModel<L> {
