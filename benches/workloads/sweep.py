@@ -30,10 +30,12 @@ import sklearnex.svm
 from datasets import Split
 from harness import ROOT, Table, best, in_r, isolated, program, ratio, seconds, wideberth
 from sklearn.datasets import make_classification
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.preprocessing import normalize
 from summary import RATIOS, Results, draw, summarise
 
 SECONDS = 0.3
+SCORE_MARGIN = 0.1
 # Algorithms whose time grows with the square of the rows get no more than this many.
 FEW_ROWS = 8000
 # Rows, columns and classes.
@@ -194,7 +196,9 @@ def in_rust(crate: str, case: Case, parameter: Any, _: str) -> Times:
     found = program("crates", crate, case.algorithm.name, *case.raw(), parameter)
     if found is None:
         raise ValueError(f"{crate} lacks the algorithm or fails")
-    return Times(**found)
+    predictions = found.pop("found", None)
+    score = {"classify": accuracy_score, "regress": r2_score}.get(case.algorithm.task)
+    return Times(**found, score=score(case.data.test_y, predictions) if score else None)
 
 
 CRATES: dict[str, Peer] = {crate: partial(in_rust, crate) for crate in ("linfa", "smartcore")}
@@ -335,6 +339,9 @@ def compare(table: Table, case: Case) -> dict[str, float]:
     parameter = isolated(partial(case.algorithm.parameter, case)) or 0
     own, command = time_ours(case, parameter)
     peers = time_peers(case, parameter)
+    # A peer that is fast because its model is far worse counts only if there is no other.
+    least = (own.score or 0) - SCORE_MARGIN
+    peers = [peer for peer in peers if peer[0].score is None or peer[0].score >= least] or peers
     fastest, by = min(peers, key=lambda found: found[0].fit)
     ratios = {"Fit": fastest.fit / own.fit, "Fit, command": fastest.fit / command.fit}
     if fastest.predict and own.predict and command.predict and own.one_row:

@@ -11,8 +11,8 @@ use crate::{
     scores,
 };
 
-/// The number of planes that share one pass over a row.
-const LANES: usize = 8;
+/// The most planes that share one pass over a row: their weights fill a cache line.
+pub const PLANES_PER_GROUP: usize = 8;
 
 /// The weights and intercepts of a linear model with any number of outputs.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -21,7 +21,7 @@ pub struct Hyperplanes {
     columns: Slots,
     weights: Vec<Vec<f64>>,
     intercepts: Vec<f64>,
-    /// Each group of [`LANES`] planes with its weights interleaved, made at first use.
+    /// Each group of [`PLANES_PER_GROUP`] planes with its weights interleaved, made at first use.
     #[serde(skip)]
     groups: OnceLock<Arc<[Aligned<f64>]>>,
 }
@@ -88,9 +88,9 @@ impl Hyperplanes {
         scores::of_rows(
             &x,
             count,
-            count.div_ceil(LANES),
+            count.div_ceil(PLANES_PER_GROUP),
             &|first, out| match groups {
-                Some(groups) => self.fill::<LANES>(&x, first, groups, out),
+                Some(groups) => self.fill::<PLANES_PER_GROUP>(&x, first, groups, out),
                 None => self.fill::<1>(&x, first, &self.weights, out),
             },
         )
@@ -98,15 +98,18 @@ impl Hyperplanes {
 
     fn interleave(&self) -> Arc<[Aligned<f64>]> {
         let interleave = |planes: &[Vec<f64>]| {
-            let mut group = Aligned::zeros(LANES * self.columns.len());
-            for (slot, lanes) in group.chunks_exact_mut(LANES).enumerate() {
+            let mut group = Aligned::zeros(PLANES_PER_GROUP * self.columns.len());
+            for (slot, lanes) in group.chunks_exact_mut(PLANES_PER_GROUP).enumerate() {
                 for (lane, plane) in lanes.iter_mut().zip(planes) {
                     *lane = plane[slot];
                 }
             }
             group
         };
-        self.weights.chunks(LANES).map(interleave).collect()
+        self.weights
+            .chunks(PLANES_PER_GROUP)
+            .map(interleave)
+            .collect()
     }
 
     fn fill<const N: usize>(
@@ -134,12 +137,13 @@ pub fn positive_classes(classes: usize) -> std::ops::Range<usize> {
     usize::from(classes == 2)..classes
 }
 
-/// The most planes that are trained together: they fill a cache line.
-pub const PLANES_PER_GROUP: usize = 8;
-
 /// How many of `planes` to train together. An even number of groups shares out well among threads.
 pub fn group_size(planes: usize) -> usize {
-    planes.div_ceil(planes.div_ceil(PLANES_PER_GROUP).next_multiple_of(2))
+    planes.div_ceil(
+        planes
+            .div_ceil(PPLANES_PER_GROUP_PER_GROUP)
+            .next_multiple_of(2),
+    )
 }
 
 /// The [`Hyperplanes`] of an iterative fit by the method `M`, whose methods it offers too.

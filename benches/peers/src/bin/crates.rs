@@ -12,16 +12,16 @@ use wideberth_vectors::{Matrix, Rows, Samples};
 
 const SECONDS: f64 = 0.3;
 
-/// Times `fit`, and `predict` on all test rows and on the first.
-fn time<M, X, P, E: std::error::Error + 'static>(
+/// Times `fit`, and `predict` on all test rows and on the first. `found` has the predictions.
+fn time<M, X, P: Into<Value>, E: std::error::Error + 'static>(
     [test, row]: &[X; 2],
     fit: impl FnMut() -> Result<M, E>,
-    predict: impl Fn(&M, &X) -> P,
+    predict: impl Fn(&M, &X) -> Vec<P>,
 ) -> Outcome<Value> {
     let (fit, model) = best_within(SECONDS, fit)?;
-    let [Ok((all, _)), Ok((one, _))] =
+    let [Ok((all, found)), Ok((one, _))] =
         [test, row].map(|x| best_within(SECONDS, || Ok::<_, Infallible>(predict(&model, x))));
-    Ok(json!({ "fit": fit, "predict": all, "one_row": one }))
+    Ok(json!({ "fit": fit, "predict": all, "one_row": one, "found": Value::from(found) }))
 }
 
 /// The number of rows and of columns, and the values row by row.
@@ -47,7 +47,10 @@ fn linfa(algorithm: &str, tables: [Table; 3], y: Vec<f64>, parameter: f64) -> Ou
             time(
                 &tests,
                 || $parameters.fit(&$data),
-                |model, x| -> Array1<_> { model.predict(x) },
+                |model, x| {
+                    let found: Array1<_> = model.predict(x);
+                    found.into_raw_vec_and_offset().0
+                },
             )
         };
     }
@@ -103,7 +106,11 @@ fn smartcore(algorithm: &str, tables: [Table; 3], y: Vec<f64>, parameter: f64) -
     let classes = Vec::from_iter(y.iter().map(|&y| y as u32));
     macro_rules! timed {
         ($fit:expr) => {
-            time(&tests, || $fit, |model, x| model.predict(x))
+            time(
+                &tests,
+                || $fit,
+                |model, x| model.predict(x).unwrap_or_default(),
+            )
         };
     }
     match algorithm {
