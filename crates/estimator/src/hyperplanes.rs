@@ -139,11 +139,7 @@ pub fn positive_classes(classes: usize) -> std::ops::Range<usize> {
 
 /// How many of `planes` to train together. An even number of groups shares out well among threads.
 pub fn group_size(planes: usize) -> usize {
-    planes.div_ceil(
-        planes
-            .div_ceil(PPLANES_PER_GROUP_PER_GROUP)
-            .next_multiple_of(2),
-    )
+    planes.div_ceil(planes.div_ceil(PLANES_PER_GROUP).next_multiple_of(2))
 }
 
 /// The [`Hyperplanes`] of an iterative fit by the method `M`, whose methods it offers too.
