@@ -31,6 +31,8 @@ pub(super) struct Step {
     pub slope: f64,
     /// Whether every coordinate that wants to move took part.
     pub is_complete: bool,
+    /// Whether it reached the wanted accuracy on the quadratic model. If not, it leaves slope too.
+    pub is_solved: bool,
 }
 
 /// `columns` are for [`proximal::step`].
@@ -93,6 +95,7 @@ pub(super) fn minimize(
         // A row far out has so much curvature that the steps promise little until its loss has
         // decayed. Unlike a step near the optimum, such a one leaves much of its slope.
         let is_creeping = is_small
+            && step.is_solved
             && gap > NOTHING
             && problem.slope_along(&state, &step.direction) < 0.25 * step.slope;
         let is_done = is_small && !is_creeping;
@@ -234,6 +237,7 @@ impl<'a> Smooth<'a> {
                     slope: -dot(&pull, &direction),
                     direction,
                     is_complete: true,
+                    is_solved: true,
                 });
             }
         }
@@ -275,6 +279,7 @@ impl<'a> Smooth<'a> {
             direction,
             slope: 2.0 * report.objective,
             is_complete: true,
+            is_solved: true,
         })
     }
 }

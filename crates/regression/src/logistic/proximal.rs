@@ -9,6 +9,10 @@ use crate::coordinate::{Coordinate, Quadratic, Tabulated, descend, working_set};
 use crate::design::{Columns, Design};
 use crate::{Context, Result};
 
+/// The most sweeps in one step, over the columns and over a tabulated Hessian.
+const COLUMN_SWEEPS: usize = 200;
+const TABLE_SWEEPS: usize = 2000;
+
 /// Whether the whole Hessian costs less than the sweeps over the columns that it replaces.
 pub(super) fn prefers_hessian(design: &Design<'_>, outputs: usize) -> bool {
     let size = design.width() * outputs;
@@ -54,7 +58,7 @@ pub(super) fn step(
             })
     });
     let (mut set, is_complete) = working_set(all);
-    if let Some(columns) = columns {
+    let is_solved = if let Some(columns) = columns {
         let mut model = ByColumns::new(problem, columns, state);
         for coordinate in &mut set {
             coordinate.curvature = columns.squares(
@@ -62,7 +66,7 @@ pub(super) fn step(
                 &model.outputs[coordinate.index / width].curvatures,
             );
         }
-        descend(&mut model, &mut set, accuracy, 200, context)?;
+        descend(&mut model, &mut set, accuracy, COLUMN_SWEEPS, context)?.0 < COLUMN_SWEEPS
     } else {
         let size = width * outputs;
         let pulls = (0..size)
@@ -75,8 +79,15 @@ pub(super) fn step(
         set.iter_mut().for_each(|coordinate| {
             coordinate.curvature = model.matrix[coordinate.index * (size + 1)]
         });
-        descend(&mut model, &mut set, accuracy * accuracy, 2000, context)?;
-    }
+        descend(
+            &mut model,
+            &mut set,
+            accuracy * accuracy,
+            TABLE_SWEEPS,
+            context,
+        )?
+        .0 < TABLE_SWEEPS
+    };
 
     let (mut direction, mut slope) = (vec![0.0; state.c.len()], 0.0);
     for coordinate in set {
@@ -89,6 +100,7 @@ pub(super) fn step(
         direction,
         slope,
         is_complete,
+        is_solved,
     })
 }
 
