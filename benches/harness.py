@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import signal
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -85,14 +86,21 @@ def in_r(
 def isolated(run: Callable[[], T], limit: float | None = None) -> T | None:
     """The result of `run` in a process of its own, or None if it takes over `limit` seconds.
 
-    A peer's idle threads would otherwise spin beside the next measurement.
+    A peer's idle threads, or a program that it has started, would otherwise run on beside the next
+    measurement.
     """
     receiver, sender = multiprocessing.Pipe(duplex=False)
-    process = multiprocessing.get_context("fork").Process(target=lambda: sender.send(run()))
+
+    def lead_a_group() -> None:
+        os.setpgid(0, 0)
+        sender.send(run())
+
+    process = multiprocessing.get_context("fork").Process(target=lead_a_group)
     process.start()
     sender.close()
     result: T | None = receiver.recv() if receiver.poll(limit) else None
-    process.kill()
+    assert process.pid
+    os.killpg(process.pid, signal.SIGKILL)
     process.join()
     return result
 
