@@ -66,10 +66,8 @@ impl<'a> Cursor<'a> {
         &self.text.as_bytes()[self.position..]
     }
 
-    /// Moves past the lines that have nothing but blanks and separators, and returns how many of
-    /// them have a separator.
-    pub fn skip_empty_rows(&mut self) -> usize {
-        let mut separated = 0;
+    /// Moves past the lines that have nothing but blanks and separators.
+    pub fn skip_empty_rows(&mut self) {
         while self.position < self.text.len() {
             let rest = &self.text[self.position..];
             let is_filler =
@@ -85,13 +83,9 @@ impl<'a> Cursor<'a> {
             if !(after.is_empty() || after.starts_with('\n')) {
                 break;
             }
-            let row = &rest[..rest.len() - after.len()];
-            separated +=
-                usize::from(self.separator != BLANKS && row.contains(self.separator as char));
-            self.position = self.text.len().min(self.position + row.len() + 1);
+            self.position = self.text.len() - after.len().saturating_sub(1);
             self.line += 1;
         }
-        separated
     }
 
     /// Reads a cell, without its quotes and outer white space, up to the separator or line end.

@@ -38,6 +38,8 @@ pub enum Reason {
     DistinctText,
     /// It is named as an ID and its values are distinct.
     Identifier,
+    /// It comes first and has no name, as the row names that pandas and R write do.
+    RowNames,
     /// Every cell is missing.
     Empty,
 }
@@ -47,6 +49,7 @@ impl fmt::Display for Reason {
         formatter.pad(match self {
             Self::DistinctText => "text that is nearly all distinct",
             Self::Identifier => "an ID",
+            Self::RowNames => "the first column, whose cells name the rows",
             Self::Empty => "no values",
         })
     }
@@ -224,15 +227,21 @@ impl<'a, T: Float> RawColumn<'a, T> {
         values.enumerate().filter(|(_, value)| !value.is_nan())
     }
 
+    /// Whether it is where pandas and R write row names. Row numbers repeat in joined tables.
+    fn is_index(&self) -> bool {
+        let layout = &self.plan.layout;
+        self.column == 0 && layout.has_header && layout.names[0].is_none()
+    }
+
     /// Why a column without words is left out, if it is.
     fn numeric_reason(&self) -> Option<Reason> {
         if self.values().next().is_none() && self.texts().iter().len() == 0 {
             return Some(Reason::Empty);
         }
-        let layout = &self.plan.layout;
-        // pandas and R write row numbers in a first column without a name.
-        let is_index = self.column == 0 && layout.has_header && layout.names[0].is_none();
-        let is_named = is_index || is_id(self.name());
+        if self.is_index() && self.values().all(|(_, value)| value.fract() == 0.0) {
+            return Some(Reason::RowNames);
+        }
+        let is_named = is_id(self.name());
         ((is_named || ends_like_id(self.name())) && self.is_numbering(!is_named))
             .then_some(Reason::Identifier)
     }
@@ -254,6 +263,9 @@ impl<'a, T: Float> RawColumn<'a, T> {
     /// Types a column whose first word is at `row`.
     fn text(&self, row: usize) -> Result<Typed> {
         let tally = self.tally();
+        if self.is_index() && tally.levels.len() == tally.codes.len() {
+            return Ok(Typed::LeftOut(Reason::RowNames));
+        }
         let is_numeric = tally.is_mostly_numeric();
         if !is_numeric || tally.is_codes() {
             if is_id(self.name()) && tally.is_distinct(DISTINCT_SHARE_OF_ID) {

@@ -29,10 +29,7 @@ pub struct TableData {
     pub weights: Option<Vec<f64>>,
     /// The columns that were not asked to be ignored, but are no features.
     pub left_out: Vec<LeftOut>,
-    /// The number of lines with nothing but separators, which count as no row.
-    pub empty_rows: usize,
-    /// Whether a line named the columns.
-    pub has_header: bool,
+
     file: String,
     target: Option<Target>,
 }
@@ -145,7 +142,6 @@ impl TableData {
         .transpose()?;
         check_marks(marks, plan)?;
 
-        let empty_rows = raw.empty_rows;
         let (all_rows, left_out) = assemble(raw, plan, typed)?;
         let x = if positions.len() < all_rows.len() {
             all_rows.select(&positions)
@@ -158,8 +154,7 @@ impl TableData {
             positions,
             weights,
             left_out,
-            empty_rows,
-            has_header: plan.layout.has_header,
+
             file: plan.file.clone(),
             target,
         };

@@ -77,7 +77,16 @@ impl Layout {
         };
         let name = |cell: &Cow<str>| (!cell.is_empty()).then(|| cell.to_string());
         let (names, start) = match header {
-            Some(record) => (record.cells.iter().map(name).collect(), record.bytes.end),
+            Some(record) => {
+                let unnamed = sample.has_row_names(record).then_some(None);
+                (
+                    unnamed
+                        .into_iter()
+                        .chain(record.cells.iter().map(name))
+                        .collect(),
+                    record.bytes.end,
+                )
+            }
             None => (
                 vec![None; sample.width.max(1)],
                 judge.start_without_header(),
@@ -182,7 +191,7 @@ impl<'a> Judge<'a> {
         let next_is_row = !self.names_numbers(next)
             && !self.has_wanted_name(next)
             && (next.count(is_number) > 0 || self.has_wanted_name(record));
-        is_names && next_is_row
+        (is_names || self.sample.has_row_names(record)) && next_is_row
     }
 
     fn has_wanted_name(&self, record: &Record) -> bool {

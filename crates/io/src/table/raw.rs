@@ -62,8 +62,6 @@ pub(super) struct RawTable<T> {
     pub marks: Vec<Marks>,
     /// The line on which each row starts.
     pub lines: Vec<usize>,
-    /// The number of rows that had separators and nothing else.
-    pub empty_rows: usize,
 }
 
 impl<T: Float> Part for RawTable<T> {
@@ -78,7 +76,6 @@ impl<T: Float> Part for RawTable<T> {
         (self.marks.iter_mut().zip(next.marks)).for_each(|(marks, more)| marks.add(more));
         self.values.extend(next.values);
         self.lines.extend(next.lines);
-        self.empty_rows += next.empty_rows;
     }
 }
 
@@ -89,7 +86,6 @@ impl<T: Float> RawTable<T> {
             texts: vec![Texts::default(); plan.roles.len()],
             marks: vec![Marks::default(); plan.roles.len()],
             lines: Vec::new(),
-            empty_rows: 0,
         }
     }
 
@@ -111,7 +107,7 @@ impl<T: Float> RawTable<T> {
         part.values.reserve(cells.min(block.text.len()));
         let mut cursor = Cursor::new(utf8(&plan.file, block)?, plan.layout.separator, block.line);
         loop {
-            part.empty_rows += cursor.skip_empty_rows();
+            cursor.skip_empty_rows();
             if cursor.rest().is_empty() {
                 return Ok(part);
             }
@@ -212,13 +208,13 @@ fn plain_number<T: Float>(
 #[cold]
 fn width_fault(plan: &Plan, found: &str) -> String {
     let width = plan.roles.len();
-    let source = if plan.layout.has_header {
-        "the header names"
+    let (source, names) = if plan.layout.has_header {
+        ("the header names", "name every column, ")
     } else {
-        "the table has"
+        ("the table has", "")
     };
     format!(
-        "{source} {width} columns, but this row has {found}; give every row a cell in each column, \
-         and quote a cell that holds the separator"
+        "{source} {width} columns, but this row has {found}; {names}give every row a cell in \
+         each column, and quote a cell that holds the separator"
     )
 }

@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, cmp::Reverse, ops::Range};
 
+use foldhash::HashSet;
+
 use super::{
     cells::{BLANKS, Cursor, is_missing},
     numerals,
@@ -24,6 +26,7 @@ pub(super) struct Record<'a> {
     pub cells: Vec<Cow<'a, str>>,
     pub line: usize,
     pub bytes: Range<usize>,
+    starts_with_quote: bool,
 }
 
 pub(super) fn is_number(cell: &str) -> bool {
@@ -80,13 +83,18 @@ impl<'a> Sample<'a> {
         let next_record = || {
             cursor.skip_empty_rows();
             let (start, line, mut cells) = (cursor.position, cursor.line, Vec::new());
-            cursor.rest().first()?;
+            let starts_with_quote = *cursor.rest().first()? == b'"';
             loop {
                 // A bad quote is reported once the rows are read.
                 cells.push(cursor.cell().ok()?);
                 if cells.len() > MAX_TABLE_COLUMNS || !cursor.next_cell() {
                     let bytes = start..cursor.position;
-                    return Some(Record { cells, line, bytes });
+                    return Some(Record {
+                        cells,
+                        line,
+                        bytes,
+                        starts_with_quote,
+                    });
                 }
             }
         };
@@ -153,6 +161,16 @@ impl<'a> Sample<'a> {
             && is_word(first.cell(0))
             && !first.is_comment()
             && rest.iter().all(is_fraction))
+    }
+
+    /// Whether `header` is one name short because each row starts with its own name in quotes, as
+    /// R's `write.table` has it. Without the quotes, any of the names could be the missing one.
+    pub fn has_row_names(&self, header: &Record) -> bool {
+        let mut rows = self.records.iter().filter(|row| row.line > header.line);
+        let mut seen = HashSet::default();
+        header.cells.len() + 1 == self.extent
+            && header.starts_with_quote
+            && rows.all(|row| row.starts_with_quote && seen.insert(row.cell(0)))
     }
 
     pub fn is_numeric(&self, column: usize) -> bool {

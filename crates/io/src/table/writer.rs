@@ -60,11 +60,6 @@ impl CsvWriter {
         write().map_err(|cause| Error::io(self.file.name(), cause))
     }
 
-    /// Writes a row of `numbers` alone.
-    pub fn numbers(&mut self, numbers: &[f64]) -> Result<()> {
-        self.row([""; 0], numbers)
-    }
-
     /// Puts the file in place. Dropping the writer instead leaves the target as it was.
     pub fn commit(self) -> Result<()> {
         self.file.commit()

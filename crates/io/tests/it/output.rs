@@ -112,7 +112,7 @@ fn labels_stay_text_in_a_spreadsheet() {
     ] {
         let mut writer = CsvWriter::create(&path, [label]).unwrap();
         writer.row([label], &[0.1 + 0.2]).unwrap();
-        writer.numbers(&[-1.0, 1e-9]).unwrap();
+        writer.row([""; 0], &[-1.0, 1e-9]).unwrap();
         writer.commit().unwrap();
         let expected = format!("{written}\n{written},0.30000000000000004\n-1,1e-9\n");
         assert_eq!(fs::read_to_string(&path).unwrap(), expected);

@@ -79,7 +79,7 @@ fn columns_that_name_rows_are_left_out() {
             .map(|left| (&*left.name, left.reason))
             .collect();
         let expected = [
-            ("1", Reason::Identifier),
+            ("1", Reason::RowNames),
             ("PassengerId", Reason::Identifier),
             ("userid", Reason::Identifier),
             ("name", Reason::DistinctText),
@@ -131,7 +131,7 @@ fn rows_without_a_target_are_dropped_and_counted() {
     let data = options.read(input(text)).unwrap();
     assert_eq!(columns(&data.x), ["x#: 1|3"]);
     assert_eq!(columns(&data.all_rows), ["x#: 1|2|3|4"]);
-    assert_eq!((data.rows_without_target(), data.empty_rows), (2, 1));
+    assert_eq!(data.rows_without_target(), 2);
     assert_eq!(
         (data.target_name(), &*data.positions),
         (Some("y"), &[0, 2][..])
@@ -210,4 +210,31 @@ fn float32_rounds_features_only() {
         options.read(input("x,y\n1e39,1\n")),
         "line 2, column \"x\": 1e39 is too large",
     );
+}
+
+#[test]
+fn the_row_names_of_r_and_pandas_are_no_feature() {
+    for text in [
+        "\"mass\" \"kind\"\n\"big fig\" 1.5 \"a\"\n\"pear\" 2 \"b\"\n\"7\" 4 \"a\"\n",
+        "\"mass\"\t\"kind\"\n\"1\"\t1.5\t\"a\"\n\"2\"\t2\t\"b\"\n\"3\"\t4\t\"a\"\n",
+        "\"mass\",\"kind\"\n\"1\",1.5,\"a\"\n\"2\",2,\"b\"\n\"3\",4,\"a\"\n",
+        "\"\",\"mass\",\"kind\"\n\"fig\",1.5,\"a\"\n\"pear\",2,\"b\"\n\"plum\",4,\"a\"\n",
+        ",mass,kind\n0,1.5,a\n1,2,b\n0,4,a\n",
+    ] {
+        let data = read_table(text).unwrap();
+        assert_eq!(
+            columns(&data.x),
+            ["mass#: 1.5|2|4", "kind: a|b|a"],
+            "{text}"
+        );
+        assert_eq!(data.left_out[0].reason, Reason::RowNames);
+    }
+    let one_column = read_table("\"x\"\n\"1\" 5\n\"2\" 7\n").unwrap();
+    assert_eq!(columns(&one_column.x), ["x#: 5|7"]);
+    for text in [
+        "mass\tkind\nfig\t1\ta\npear\t2\tb\n",
+        "\"fruit\",\"mass\"\n\"fig\",1,5\n\"fig\",2,5\n",
+    ] {
+        assert_fails(read_table(text), "name every column");
+    }
 }
