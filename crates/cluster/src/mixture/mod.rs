@@ -170,8 +170,12 @@ impl<'a> Fit<MatrixView<'a>, ()> for GaussianMixture {
     ) -> Result<GaussianMixtureModel> {
         parameter::non_negative("reg_covar", self.reg_covar.unwrap_or(0.0))?;
         let first_column = data.x().columns() - data.x().features();
+        let mut rounds = self.rounds.clone();
+        if let crate::Init::Given(centres) = &mut rounds.init {
+            *centres = from_column(&centres.clone().into(), first_column)?.to_dense();
+        }
         let data = data.with_samples(from_column(data.x(), first_column)?)?;
-        let training = Training::new(&data, &self.rounds)?;
+        let training = Training::new(&data, &rounds)?;
         let panels = Panels::new(&training, "a Gaussian mixture")?;
         let [count, size] = self.covariance.shape(self.rounds.k, panels.origin.len());
         let values =
@@ -183,7 +187,7 @@ impl<'a> Fit<MatrixView<'a>, ()> for GaussianMixture {
         )?;
 
         let space = Space::for_rounds(&training.x, training.magnitude, self.rounds.k);
-        let starter = Starter::new(&space, &training.weights, &self.rounds)?;
+        let starter = Starter::new(&space, &training.weights, &rounds)?;
         let loss = |(_, report): &(Components, FitReport)| -report.objective;
         let (components, report) = self.rounds.best_of(context, loss, |random, context| {
             self.run(
