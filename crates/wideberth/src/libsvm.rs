@@ -12,7 +12,7 @@ use wideberth_svm::{
 };
 use wideberth_vectors::{Csr, Dense, Matrix, MatrixView, Row, Rows, with_rows};
 
-use crate::{IntoModel, Model, Predictor, Stage};
+use crate::{IntoModel, Model, Predictor, Stage, model::kernel_values};
 
 /// The algorithms' names, in the order of [`LibsvmType::ALL`].
 const ALGORITHMS: [&str; 5] = ["svc", "nu-svc", "one-class", "svr", "nu-svr"];
@@ -93,7 +93,7 @@ impl Model {
                 Ok(LibsvmModel {
                     labels: labels.iter().map(whole_number).collect::<Result<_>>()?,
                     support_counts: model.coefficients().counts().to_vec(),
-                    prob_a: each(|platt| -platt.slope),
+                    prob_a: each(|platt| 0.0 - platt.slope),
                     prob_b: each(|platt| platt.intercept),
                     ..export(model, either(LibsvmType::CSvc, LibsvmType::NuSvc))?
                 })
@@ -196,16 +196,10 @@ pub fn precomputed_kernel(x: &MatrixView<'_>) -> Result<Matrix> {
         Ok(serial as usize - 1)
     };
     let positions = (0..x.len()).map(position).collect::<Result<Vec<_>>>()?;
-    if size > x.stored_values() {
-        return Err(Error::Data(format!(
-            "precomputed kernel values have the index {size}, but not all indices below it"
-        )));
-    }
+    let values = kernel_values(x)?;
     let mut rows = vec![Vec::new(); size];
     for (row, &position) in positions.iter().enumerate() {
-        rows[position] = with_rows!(x, x => x.row(row).entries().skip(1).collect());
+        rows[position] = with_rows!(&values, x => x.row(row).entries().collect());
     }
-    let shifted = |row: Vec<(usize, f64)>| row.into_iter().map(|(at, value)| (at - 1, value));
-    let square = Csr::from_entries(size, rows.into_iter().map(shifted))?;
-    Ok(square.select(&positions).into())
+    Ok(Csr::from_entries(size, rows)?.select(&positions).into())
 }

@@ -16,6 +16,8 @@ use wideberth_pipeline::{ThenModel, Tuned};
 
 pub use features::{Features, IntoFeatures};
 pub use kinds::Predictor;
+#[cfg(feature = "svm")]
+pub(crate) use preprocessing::kernel_values;
 pub use preprocessing::{Preprocessing, Stage};
 pub use sequences::SequenceRows;
 pub use value::{Task, Value};

@@ -1,7 +1,7 @@
 //! The fitted steps in front of a model.
 
 use serde::{Deserialize, Serialize};
-use wideberth_estimator::{IntoSamples, Result, Schema, Transform};
+use wideberth_estimator::{Error, IntoSamples, Result, Samples, Schema, Transform};
 use wideberth_pipeline::{
     Affine, Encoder, Imputer, Normalizer, PolynomialModel, Scaler, ThenModel,
 };
@@ -35,12 +35,27 @@ impl Stage {
             Self::Scale(scaler) => scaler.transform(x.matrix()?),
             Self::Normalize(normalizer) => normalizer.transform(x.matrix()?),
             Self::Polynomial(polynomial) => polynomial.transform(x.matrix()?),
-            Self::DropSerial => drop_first_column(x.matrix()?),
+            Self::DropSerial => kernel_values(x.matrix()?),
         }
     }
 }
 
-fn drop_first_column(x: &MatrixView<'_>) -> Result<Matrix> {
+/// LIBSVM's precomputed kernel values, without their serial numbers. Its format has every value
+/// written out, so a gap in a sparse row is a fault and not a 0.
+pub(crate) fn kernel_values(x: &MatrixView<'_>) -> Result<Matrix> {
+    if x.is_sparse() {
+        for row in 0..x.len() {
+            let gap = with_rows!(x, x => {
+                let mut indices = x.row(row).entries().map(|(index, _)| index).skip_while(|&index| index == 0);
+                (1..x.columns()).find(|&index| indices.next() != Some(index))
+            });
+            if let Some(index) = gap {
+                return Err(Error::Data(format!(
+                    "row {row}: index {index} is missing; write out every precomputed kernel value, even 0"
+                )));
+            }
+        }
+    }
     let shift = |(column, value): (usize, f64)| Some((column.checked_sub(1)?, value));
     let columns = x.columns().saturating_sub(1);
     let rest = with_rows!(x, x => {
