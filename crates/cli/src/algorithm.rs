@@ -13,7 +13,7 @@ use clap::{
 use wideberth::{Features, Model, Task, estimator};
 
 use crate::{
-    data::Dataset,
+    data::{DataFlags, Dataset},
     estimator::{Estimator, Prepare},
     failure::{Failure, Result},
     families,
@@ -96,6 +96,8 @@ impl TaskFlag {
 /// What an algorithm may know besides its flags.
 pub struct Setup<'a> {
     pub data: &'a Dataset,
+    /// How the data was read.
+    pub flags: &'a DataFlags,
     pub prepare: Prepare,
     pub seed: u64,
     /// Whether `--probabilities` was given.
@@ -153,6 +155,7 @@ impl Algorithm {
     fn command(&self) -> Command {
         let command = Command::new(self.name).next_help_heading("Parameters");
         (self.add_flags)(command)
+            .mut_args(with_usual_spellings)
             .about(self.about)
             .long_about(None)
             .allow_negative_numbers(true)
@@ -190,6 +193,15 @@ impl Algorithm {
             }
         }
         message
+    }
+}
+
+/// Lets a flag of one letter be written as other programs have it: `-k`, `-c`, `-C` or `--C`.
+fn with_usual_spellings(flag: Arg) -> Arg {
+    match flag.get_long() {
+        Some("c") => flag.short('c').short_alias('C').alias("C"),
+        Some("k") => flag.short('k'),
+        _ => flag,
     }
 }
 

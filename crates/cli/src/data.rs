@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// The most whole numbers that a target can take and still be inferred to be classes.
-const MAX_INFERRED_CLASSES: usize = 30;
+pub const MAX_INFERRED_CLASSES: usize = 30;
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Data")]

@@ -4,9 +4,11 @@
 //! see an [`estimator::Estimator`] and the [`wideberth::Model`] that it fits.
 
 mod algorithm;
+mod arguments;
 mod commands;
 mod data;
 mod describe;
+mod doubts;
 mod estimator;
 mod failure;
 mod families;
@@ -21,7 +23,7 @@ mod report;
 mod scores;
 mod sequences;
 mod session;
-mod spelling;
+
 mod training;
 mod validation;
 
@@ -49,8 +51,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, session } =
-        Arguments::parse_from(commands::with_weights_joined(std::env::args_os()));
+    let Arguments { command, session } = arguments::parse();
     let run = |mut session: Session| {
         let report = command.run(&mut session)?;
         session.finish(&report)

@@ -29,15 +29,18 @@ pub enum Extra {
     Interval(f64),
     /// This many taggings, with their scores.
     Best(usize),
+    /// The logarithm of a mixture's density.
+    LogLikelihood,
 }
 
 impl Extra {
-    /// The name of its flag, which is also its key in a report.
+    /// Its key in a report and, with hyphens, its flag.
     pub fn name(self) -> &'static str {
         match self {
             Self::Probabilities => "probabilities",
             Self::Interval(_) => "interval",
-            Self::Best(_) => "n-best",
+            Self::Best(_) => "n_best",
+            Self::LogLikelihood => "log_likelihood",
         }
     }
 
@@ -47,6 +50,7 @@ impl Extra {
                 .map(|outcome| format!("probability_{outcome}"))
                 .collect(),
             Self::Interval(_) => vec!["lower".into(), "upper".into()],
+            Self::LogLikelihood => vec![self.name().into()],
             Self::Best(count) => (1..=count)
                 .flat_map(|rank| [format!("label_{rank}"), format!("score_{rank}")])
                 .collect(),
@@ -58,6 +62,7 @@ impl Extra {
         Ok(match self {
             Self::Probabilities => Cells::Numbers(model.probabilities(x)?),
             Self::Interval(level) => Cells::Numbers(families::intervals(model, x, level)?),
+            Self::LogLikelihood => Cells::Numbers(families::log_likelihoods(model, x)?),
             Self::Best(count) => {
                 let mut rows = Vec::new();
                 for taggings in families::n_best(model, x, count)? {

@@ -15,7 +15,7 @@ use wideberth::{
 use crate::{
     algorithm::{Chosen, Parameters, Setup},
     data::{DataFlags, Dataset},
-    describe,
+    describe, doubts,
     estimator::{Pipeline, Prepare},
     failure::{Failure, Result},
     families::{self, FAMILIES},
@@ -26,14 +26,13 @@ use crate::{
     report::Report,
     scores::Predicted,
     session::Session,
-    spelling::warn_of_lookalikes,
 };
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Results")]
 pub struct TrainingFlags {
     /// Score the model on this data
-    #[arg(long, value_name = "DATA")]
+    #[arg(long, value_name = "DATA", value_parser = crate::arguments::test_file())]
     test: Option<PathBuf>,
     /// Save the model: as JSON if the name ends in .json, and otherwise in binary
     #[arg(short, long, value_name = "MODEL")]
@@ -124,7 +123,7 @@ impl<'a> Training<'a> {
         if data.origin.target.is_some() && !data.has_targets() {
             session.note(&format!("the target cannot judge {}", data.task));
         }
-        warn_of_lookalikes(&data, session);
+        doubts::mention(&data, session);
         let test = flags.test.as_deref();
         Ok(Self {
             flags,
@@ -159,6 +158,7 @@ impl<'a> Training<'a> {
         };
         Setup {
             data: &self.data,
+            flags: &self.flags.data,
             prepare: Prepare {
                 scale,
                 is_table,

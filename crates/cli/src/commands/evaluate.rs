@@ -7,6 +7,7 @@ use wideberth::Model;
 use crate::{
     data::{DataFlags, needs_target, no_target},
     failure::Result,
+    families,
     plot::{self, PlotFlag},
     predictions::Applied,
     report::Report,
@@ -48,7 +49,9 @@ impl Evaluate {
         let mut report = Report::default();
         report.add("algorithm", model.algorithm());
         report.seconds("read_seconds", read_time);
-        report.section("test", "Test", applied.describe(&model, session)?);
+        let mut scores = applied.describe(&model, session)?;
+        families::judge_clusters(&model, &applied, &mut scores);
+        report.section("test", "Test", scores);
         self.plot
             .write(|| plot::results(&model, &data, "test", &applied.scored))?;
         if let Some(path) = &self.predictions {

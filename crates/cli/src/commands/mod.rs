@@ -5,6 +5,7 @@ mod evaluate;
 mod inspect;
 mod libsvm;
 mod predict;
+mod sample;
 mod train;
 mod tune;
 
@@ -29,6 +30,8 @@ pub enum Command {
     Evaluate(evaluate::Evaluate),
     /// Describe a saved model
     Inspect(inspect::Inspect),
+    /// Draw new rows from a mixture of Gaussians
+    Sample(sample::Sample),
     /// Train as LIBSVM's svm-train does, with its flags and model file
     SvmTrain(libsvm::SvmTrain),
     /// Predict as LIBSVM's svm-predict does
@@ -49,6 +52,7 @@ impl Command {
             Self::Predict(command) => command.run(session),
             Self::Evaluate(command) => command.run(session),
             Self::Inspect(command) => command.run(session),
+            Self::Sample(command) => command.run(session),
             Self::SvmTrain(command) => command.run(session),
             Self::SvmPredict(command) => command.run(session),
             Self::Completions { shell } => Ok(completions(*shell)),

@@ -35,6 +35,9 @@ pub struct Predict {
     /// Add this many of each sequence's best taggings, with their scores
     #[arg(long, group = "extra", value_name = "N", value_parser = value_parser!(u16).range(1..=1000))]
     n_best: Option<u16>,
+    /// Add the logarithm of a mixture's density (gmm)
+    #[arg(long, group = "extra")]
+    log_likelihood: bool,
     #[command(flatten)]
     plot: PlotFlag,
     #[command(flatten)]
@@ -49,6 +52,7 @@ fn level(text: &str) -> Result<f64, &'static str> {
 impl Predict {
     fn extra(&self) -> Option<Extra> {
         (self.probabilities.then_some(Extra::Probabilities))
+            .or(self.log_likelihood.then_some(Extra::LogLikelihood))
             .or(self.interval.map(Extra::Interval))
             .or(self.n_best.map(|count| Extra::Best(count.into())))
     }
@@ -73,7 +77,8 @@ impl Predict {
         batches.next_if(Result::is_err).transpose()?;
         let extra = self.extra();
         if let (Some(extra), Some(Ok(x))) = (extra, batches.peek()) {
-            let hint = |error| Failure::Other(format!("--{}: {error}", extra.name()));
+            let flag = extra.name().replace('_', "-");
+            let hint = |error| Failure::Other(format!("--{flag}: {error}"));
             extra.cells(&model, &x.select(&[0])).map_err(hint)?;
         }
         let create = |path| PredictionFile::create(path, &model, extra);

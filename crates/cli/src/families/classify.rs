@@ -66,20 +66,16 @@ struct KnnFlags {
     task: TaskFlag,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Voices {
-    Uniform,
-    Distance,
-}
+choices!(Voices for Weighting {
+    Uniform => Self::Uniform,
+    Distance => Self::Distance,
+});
 
 impl KnnFlags {
     fn build<T>(&self) -> KNeighbors<T> {
         KNeighbors::new(self.k)
             .metric(self.metric)
-            .weights(match self.weights {
-                Voices::Uniform => Weighting::Uniform,
-                Voices::Distance => Weighting::Distance,
-            })
+            .weights(self.weights.into())
     }
 }
 
@@ -149,22 +145,10 @@ impl Parameters for NaiveBayesFlags {
         ];
         refuse_unused("this --kind of naive Bayes", &unused)?;
         Ok(match self.kind {
-            Kind::Gaussian => Estimator::classifier(
-                self.var_smoothing
-                    .into_iter()
-                    .fold(GaussianNb::new(), GaussianNb::var_smoothing),
-            ),
-            Kind::Multinomial => Estimator::classifier(
-                self.alpha
-                    .into_iter()
-                    .fold(MultinomialNb::new(), MultinomialNb::alpha),
-            ),
+            Kind::Gaussian => Estimator::classifier(given!(GaussianNb::new(), self, var_smoothing)),
+            Kind::Multinomial => Estimator::classifier(given!(MultinomialNb::new(), self, alpha)),
             Kind::Bernoulli => {
-                let bayes = self
-                    .alpha
-                    .into_iter()
-                    .fold(BernoulliNb::new(), BernoulliNb::alpha);
-                Estimator::classifier(self.binarize.into_iter().fold(bayes, BernoulliNb::binarize))
+                Estimator::classifier(given!(BernoulliNb::new(), self, alpha, binarize))
             }
         })
     }
@@ -258,8 +242,7 @@ impl Parameters for LvqFlags {
                 )?;
                 let lvq = Glvq::new().prototypes_per_class(self.k).seed(setup.seed);
                 let lvq = self.epochs.into_iter().fold(lvq, Glvq::max_iter);
-                let lvq = self.beta.into_iter().fold(lvq, Glvq::beta);
-                Estimator::classifier(self.tol.into_iter().fold(lvq, Glvq::tol))
+                Estimator::classifier(given!(lvq, self, beta, tol))
             }
             Rule::Lvq1 => {
                 refuse_unused(
@@ -267,12 +250,7 @@ impl Parameters for LvqFlags {
                     &[("beta", self.beta.is_some()), ("tol", self.tol.is_some())],
                 )?;
                 let lvq = Lvq1::new().prototypes_per_class(self.k).seed(setup.seed);
-                let lvq = self.epochs.into_iter().fold(lvq, Lvq1::epochs);
-                Estimator::classifier(
-                    self.learning_rate
-                        .into_iter()
-                        .fold(lvq, Lvq1::learning_rate),
-                )
+                Estimator::classifier(given!(lvq, self, epochs, learning_rate))
             }
         })
     }

@@ -3,6 +3,7 @@
 mod choice;
 mod plots;
 mod projection;
+mod rounds;
 mod summary;
 
 use clap::{
@@ -13,7 +14,7 @@ use wideberth::{
     Task,
     cluster::{
         Covariance, Cut, Dbscan, Distance, Extraction, FuzzyCMeans, GaussianMixture, Hierarchical,
-        Init, KMeans, Linkage, Optics,
+        KMeans, Linkage, Optics,
     },
 };
 
@@ -22,6 +23,8 @@ use crate::{
     estimator::Estimator,
     failure::{Failure, Result},
 };
+use rounds::Rounds;
+pub use summary::{judge_clusters, log_likelihoods};
 
 pub const FAMILY: Family = Family {
     algorithms: &[
@@ -50,11 +53,9 @@ pub const FAMILY: Family = Family {
 trait Method: Args {
     const CRITERION: Criterion = choice::SILHOUETTE;
 
-    fn estimator(&self, seed: u64) -> Estimator;
+    fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator>;
 
-    fn grid(&self, setup: &Setup<'_>) -> Result<Axis> {
-        Ok(choice::counts(2, setup))
-    }
+    fn grid(&self, setup: &Setup<'_>) -> Result<Axis>;
 }
 
 #[derive(Args)]
@@ -73,7 +74,7 @@ impl<M: Method> Parameters for Clustering<M> {
     }
 
     fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator> {
-        Ok(self.method.estimator(setup.seed))
+        self.method.estimator(setup)
     }
 
     fn grid(&self, setup: &Setup<'_>) -> Result<Vec<Axis>> {
@@ -97,60 +98,23 @@ fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
     })
 }
 
-#[derive(Args)]
-struct Rounds {
-    /// Where the centres start
-    #[arg(long, default_value = "kmeans++")]
-    init: Start,
-    /// The number of starts, of which the best is kept [default: 10 for kmeans, and otherwise 1]
-    #[arg(long, value_name = "N")]
-    n_init: Option<usize>,
-    /// The most rounds of each start [default: 100 for gmm, and otherwise 300]
-    #[arg(long, value_name = "N")]
-    max_iter: Option<u64>,
-    /// The change at which the rounds stop [default: 0.001 for gmm, and otherwise 0.0001]
-    #[arg(long)]
-    tol: Option<f64>,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Start {
-    /// Rows that lie far apart
-    #[value(name = "kmeans++", alias = "k-means++")]
-    PlusPlus,
-    /// Any rows
-    Random,
-    /// The first k rows
-    First,
-}
-
-/// Applies [`Rounds`] and a seed to any estimator that has their methods.
+/// The estimator that `$new` makes of k, with the [`Rounds`] of `$flags`.
 macro_rules! with_rounds {
-    ($estimator:expr, $rounds:expr, $seed:expr) => {{
-        let Rounds {
-            init,
+    ($new:expr, $flags:expr, $setup:expr, usual_k: $k:literal) => {{
+        let (k, init) = $flags.rounds.start($k, $setup)?;
+        let estimator = $new(k).init(init).seed($setup.seed);
+        Ok(Estimator::unsupervised(given!(
+            estimator,
+            $flags.rounds,
             n_init,
             max_iter,
-            tol,
-        } = $rounds;
-        let estimator = $estimator.seed($seed).init(match init {
-            Start::PlusPlus => Init::PlusPlus,
-            Start::Random => Init::Random,
-            Start::First => Init::First,
-        });
-        let estimator = n_init.into_iter().fold(estimator, |all, n| all.n_init(n));
-        let estimator = max_iter
-            .into_iter()
-            .fold(estimator, |all, n| all.max_iter(n));
-        Estimator::unsupervised(tol.into_iter().fold(estimator, |all, tol| all.tol(tol)))
+            tol
+        )))
     }};
 }
 
 #[derive(Args)]
 struct KMeansFlags {
-    /// The number of clusters
-    #[arg(long, default_value_t = 8)]
-    k: usize,
     #[command(flatten)]
     rounds: Rounds,
     /// Move the centres after each random batch of this many rows
@@ -162,21 +126,18 @@ struct KMeansFlags {
 }
 
 impl Method for KMeansFlags {
-    fn estimator(&self, seed: u64) -> Estimator {
-        let kmeans = KMeans::new(self.k).swaps(!self.no_swaps);
-        with_rounds!(
-            self.batch_size.into_iter().fold(kmeans, KMeans::batch_size),
-            self.rounds,
-            seed
-        )
+    fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator> {
+        let new = |k| given!(KMeans::new(k).swaps(!self.no_swaps), self, batch_size);
+        with_rounds!(new, self, setup, usual_k: 8)
+    }
+
+    fn grid(&self, setup: &Setup<'_>) -> Result<Axis> {
+        self.rounds.counts(2, setup)
     }
 }
 
 #[derive(Args)]
 struct FuzzyFlags {
-    /// The number of clusters
-    #[arg(long, default_value_t = 2)]
-    k: usize,
     /// The fuzziness, above 1
     #[arg(long, default_value_t = 2.0)]
     m: f64,
@@ -185,16 +146,18 @@ struct FuzzyFlags {
 }
 
 impl Method for FuzzyFlags {
-    fn estimator(&self, seed: u64) -> Estimator {
-        with_rounds!(FuzzyCMeans::new(self.k).m(self.m), self.rounds, seed)
+    fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator> {
+        let new = |k| FuzzyCMeans::new(k).m(self.m);
+        with_rounds!(new, self, setup, usual_k: 2)
+    }
+
+    fn grid(&self, setup: &Setup<'_>) -> Result<Axis> {
+        self.rounds.counts(2, setup)
     }
 }
 
 #[derive(Args)]
 struct MixtureFlags {
-    /// The number of components
-    #[arg(long, default_value_t = 2)]
-    k: usize,
     /// The form of the covariances
     #[arg(long, default_value = "full", value_name = "full|tied|diagonal|spherical", value_parser = covariance)]
     covariance: Covariance,
@@ -214,19 +177,13 @@ fn covariance(text: &str) -> Result<Covariance, &'static str> {
 impl Method for MixtureFlags {
     const CRITERION: Criterion = choice::BIC;
 
-    fn estimator(&self, seed: u64) -> Estimator {
-        let mixture = GaussianMixture::new(self.k).covariance(self.covariance);
-        with_rounds!(
-            self.reg_covar
-                .into_iter()
-                .fold(mixture, GaussianMixture::reg_covar),
-            self.rounds,
-            seed
-        )
+    fn estimator(&self, setup: &Setup<'_>) -> Result<Estimator> {
+        let new = |k| given!(GaussianMixture::new(k), self, reg_covar).covariance(self.covariance);
+        with_rounds!(new, self, setup, usual_k: 2)
     }
 
     fn grid(&self, setup: &Setup<'_>) -> Result<Axis> {
-        Ok(choice::counts(1, setup))
+        self.rounds.counts(1, setup)
     }
 }
 
@@ -253,13 +210,13 @@ struct HierarchicalFlags {
 }
 
 impl Method for HierarchicalFlags {
-    fn estimator(&self, _: u64) -> Estimator {
+    fn estimator(&self, _: &Setup<'_>) -> Result<Estimator> {
         let cut = self.height.map_or(Cut::Count(self.k), Cut::Height);
-        Estimator::unsupervised(
+        Ok(Estimator::unsupervised(
             Hierarchical::new(self.linkage)
                 .cut(cut)
                 .metric(self.space.metric),
-        )
+        ))
     }
 
     fn grid(&self, setup: &Setup<'_>) -> Result<Axis> {
@@ -291,13 +248,13 @@ struct DbscanFlags {
 }
 
 impl Method for DbscanFlags {
-    fn estimator(&self, _: u64) -> Estimator {
+    fn estimator(&self, _: &Setup<'_>) -> Result<Estimator> {
         let Density { min_samples, space } = &self.density;
-        Estimator::unsupervised(
+        Ok(Estimator::unsupervised(
             Dbscan::new(self.eps)
                 .min_samples(*min_samples)
                 .metric(space.metric),
-        )
+        ))
     }
 
     fn grid(&self, setup: &Setup<'_>) -> Result<Axis> {
@@ -324,7 +281,7 @@ struct OpticsFlags {
 }
 
 impl Method for OpticsFlags {
-    fn estimator(&self, _: u64) -> Estimator {
+    fn estimator(&self, _: &Setup<'_>) -> Result<Estimator> {
         let Self {
             eps,
             max_eps,
@@ -341,11 +298,11 @@ impl Method for OpticsFlags {
         };
         let optics =
             Optics::new(self.density.min_samples).max_eps(max_eps.or(eps).unwrap_or(f64::INFINITY));
-        Estimator::unsupervised(
+        Ok(Estimator::unsupervised(
             optics
                 .extraction(extraction)
                 .metric(self.density.space.metric),
-        )
+        ))
     }
 
     fn grid(&self, _: &Setup<'_>) -> Result<Axis> {

@@ -33,13 +33,12 @@ pub const FAMILY: Family = Family {
 
 const PENALTIES: [f64; 5] = [0.01, 0.1, 1.0, 10.0, 100.0];
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum LossName {
+choices!(LossName for Loss {
     #[value(aliases = ["epsilon-insensitive", "epsilon_insensitive"])]
-    Hinge,
+    Hinge => Self::Hinge,
     #[value(aliases = ["squared_hinge", "squared-epsilon-insensitive", "squared_epsilon_insensitive"])]
-    SquaredHinge,
-}
+    SquaredHinge => Self::SquaredHinge,
+});
 
 #[derive(Args)]
 struct Solver {
@@ -56,12 +55,9 @@ struct Solver {
 
 impl Solver {
     fn apply<T>(&self, machine: LinearSvm<T>, loss: LossName, setup: &Setup<'_>) -> LinearSvm<T> {
-        let loss = match loss {
-            LossName::Hinge => Loss::Hinge,
-            LossName::SquaredHinge => Loss::SquaredHinge,
-        };
-        let machine = machine.loss(loss).fit_intercept(!self.no_intercept);
         machine
+            .loss(loss.into())
+            .fit_intercept(!self.no_intercept)
             .tol(self.tol)
             .max_iter(self.max_iter)
             .seed(setup.seed)

@@ -1,5 +1,8 @@
 //! The families of algorithms, one in each file.
 
+#[macro_use]
+mod flags;
+
 mod classify;
 mod cluster;
 mod linear_svm;
@@ -9,6 +12,7 @@ mod ssvm;
 mod svm;
 mod tree;
 
+pub use cluster::{judge_clusters, log_likelihoods};
 pub use regression::intervals;
 pub use ssvm::n_best;
 

@@ -134,36 +134,27 @@ fn sizes(text: &str) -> Result<Sizes, &'static str> {
     (sizes.collect::<Result<_, _>>().map(Sizes)).or(Err("expected whole numbers such as 100,50"))
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Function {
-    Relu,
-    Tanh,
+choices!(Function for Activation {
+    Relu => Self::Relu,
+    Tanh => Self::Tanh,
     #[value(alias = "sigmoid")]
-    Logistic,
-}
+    Logistic => Self::Logistic,
+});
 
 impl MlpFlags {
     fn build<T>(&self, seed: u64) -> Mlp<T> {
-        let activation = match self.activation {
-            Function::Relu => Activation::Relu,
-            Function::Tanh => Activation::Tanh,
-            Function::Logistic => Activation::Logistic,
-        };
-        (self
-            .learning_rate
-            .into_iter()
-            .fold(Mlp::new(), Mlp::learning_rate))
-        .hidden_layer_sizes(self.hidden.0.clone())
-        .activation(activation)
-        .optimizer(self.optimizer)
-        .alpha(self.alpha)
-        .batch_size(self.batch_size)
-        .max_iter(self.epochs)
-        .tol(self.tol)
-        .early_stopping(self.early_stopping)
-        .validation_fraction(self.validation_fraction)
-        .standardize(!self.raw_inputs)
-        .seed(seed)
+        given!(Mlp::new(), self, learning_rate)
+            .hidden_layer_sizes(self.hidden.0.clone())
+            .activation(self.activation.into())
+            .optimizer(self.optimizer)
+            .alpha(self.alpha)
+            .batch_size(self.batch_size)
+            .max_iter(self.epochs)
+            .tol(self.tol)
+            .early_stopping(self.early_stopping)
+            .validation_fraction(self.validation_fraction)
+            .standardize(!self.raw_inputs)
+            .seed(seed)
     }
 }
 

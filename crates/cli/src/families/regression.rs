@@ -1,6 +1,12 @@
 //! Linear, penalised and logistic regression, MARS and LOESS.
 
-use clap::{Args, ValueEnum};
+mod curves;
+mod descent;
+mod linear;
+mod plots;
+mod show;
+
+use clap::Args;
 use wideberth::{
     Features, Model, Predictor, Task,
     estimator::{self, Error, Scores},
@@ -39,39 +45,6 @@ pub const FAMILY: Family = Family {
     review: curves::review,
     plot: plots::plot,
 };
-
-/// Applies each flag that was given to the builder method of the same name.
-macro_rules! given {
-    ($builder:expr, $flags:expr, $($flag:ident),*) => {{
-        let builder = $builder;
-        $(let builder = match $flags.$flag {
-            Some(value) => builder.$flag(value.into()),
-            None => builder,
-        };)*
-        builder
-    }};
-}
-
-/// Declares the values of a flag, each with the library's value that it stands for.
-macro_rules! choices {
-    ($name:ident for $type:ty { $($(#[$attribute:meta])* $choice:ident => $value:expr,)* }) => {
-        #[derive(Clone, Copy, ValueEnum)]
-        enum $name { $($(#[$attribute])* $choice),* }
-
-        impl From<$name> for $type {
-            fn from(choice: $name) -> Self {
-                match choice { $($name::$choice => $value),* }
-            }
-        }
-    };
-}
-
-// After the macros, which they use.
-mod curves;
-mod descent;
-mod linear;
-mod plots;
-mod show;
 
 choices!(WeightingFlag for Weighting {
     Counts => Self::Counts,

@@ -7,7 +7,7 @@ use std::{
     sync::Arc,
 };
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use wideberth::{
     Features, IntoModel, Model, Predictor, SequenceRows, Task, Value,
     estimator::{self, Context, Data, Error, Fit, Samples, SpanLabel, SpanScheme},
@@ -65,33 +65,23 @@ struct Machine {
     warm_start: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum SolverName {
-    BlockCoordinate,
+choices!(SolverName for Solver {
+    BlockCoordinate => Self::BlockCoordinate,
     #[value(alias = "1-slack", alias = "one-slack")]
-    CuttingPlane,
-}
+    CuttingPlane => Self::CuttingPlane,
+});
 
-#[derive(Clone, Copy, ValueEnum)]
-enum RescalingName {
-    Margin,
-    Slack,
-}
+choices!(RescalingName for Rescaling {
+    Margin => Self::Margin,
+    Slack => Self::Slack,
+});
 
 impl Machine {
-    fn configure<T>(&self, svm: Ssvm<T>, c: Option<f64>, setup: &Setup<'_>) -> Ssvm<T> {
-        let svm = c.into_iter().fold(svm, Ssvm::c);
-        let svm = self.tol.into_iter().fold(svm, Ssvm::tol);
-        let svm = self.max_iter.into_iter().fold(svm, Ssvm::max_iter);
-        let solver = match self.solver {
-            SolverName::BlockCoordinate => Solver::BlockCoordinate,
-            SolverName::CuttingPlane => Solver::CuttingPlane,
-        };
-        let rescaling = match self.rescaling {
-            RescalingName::Margin => Rescaling::Margin,
-            RescalingName::Slack => Rescaling::Slack,
-        };
-        svm.solver(solver).rescaling(rescaling).seed(setup.seed)
+    fn configure<T>(&self, svm: Ssvm<T>, setup: &Setup<'_>) -> Ssvm<T> {
+        given!(svm, self, tol, max_iter)
+            .solver(self.solver.into())
+            .rescaling(self.rescaling.into())
+            .seed(setup.seed)
     }
 
     /// The estimator of `svm`, with any earlier model that `continued` can make it start from.
@@ -160,7 +150,7 @@ impl Parameters for MulticlassFlags {
         // Through the origin of centred columns, no class can lie between two others.
         let usual = f64::from(setup.prepare.scale == Scale::Standard);
         let svm = MulticlassSvm::default().bias(self.bias.unwrap_or(usual));
-        let svm = self.machine.configure(svm, self.c, setup);
+        let svm = self.machine.configure(given!(svm, self, c), setup);
         let continued = |svm: MulticlassSvm<_, _>, earlier: &Predictor| match earlier {
             Predictor::MulticlassSsvm(model) => Some(svm.warm_start(model)),
             _ => None,
@@ -261,7 +251,7 @@ impl SequenceFlags {
         SequenceModel<F, Class>: IntoModel,
     {
         let svm = SequenceSvm::with_features(features).bio(self.bio);
-        let svm = self.machine.configure(svm, self.c, setup);
+        let svm = self.machine.configure(given!(svm, self, c), setup);
         let continued = |svm: SequenceSvm<F, Class>, earlier: &Predictor| match earlier {
             Predictor::TemplateTagger(model) => Some(svm.warm_start(model)),
             Predictor::AttributeTagger(model) => Some(svm.warm_start(model)),

@@ -53,7 +53,7 @@ struct Machine {
     #[arg(long, default_value_t = Polynomial::default().degree)]
     degree: u32,
     /// The constant term of the poly and sigmoid kernels
-    #[arg(long, default_value_t = 0.0)]
+    #[arg(long, default_value_t = 0.0, allow_hyphen_values = true)]
     coef0: f64,
     /// The largest violation of the optimality conditions [default: 0.001]
     #[arg(long)]

@@ -194,3 +194,115 @@ fn results_that_mean_nothing_are_pointed_out() {
         report["best_parameters"]["xi"].is_null() && report["candidates"][0]["deviation"].is_null()
     );
 }
+
+#[test]
+fn given_centres_are_in_the_columns_and_units_of_the_data() {
+    let folder = squares();
+    folder.write("starts.csv", "y,x\n0,290\n0,110\n0,190\n");
+    folder.write("starts", "0 1:290\n0 1:110\n0 1:190\n");
+    for method in ["kmeans", "fuzzy-cmeans", "gmm"] {
+        for data in [
+            "squares.csv --target group --init-centres starts.csv",
+            "squares.csv --target group --init-centres starts.csv --scale minmax",
+            "squares --init-centres starts",
+            "squares --init-centres starts --scale minmax",
+        ] {
+            let model = &folder.json(&format!("train {method} {data}"))["model"];
+            // Scaled fuzzy clusters overlap, which draws their centres together.
+            let is_blurred = method == "fuzzy-cmeans" && data.contains("--scale");
+            for (cluster, x) in [302.0, 102.0, 202.0].into_iter().enumerate() {
+                assert_close(
+                    &model["centres"][cluster][0],
+                    x,
+                    if is_blurred { 49.0 } else { 0.01 },
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn given_centres_must_suit_the_data() {
+    let folder = squares();
+    folder.write("starts.csv", "x,y,group\n1,2,0\n3,4,7\n");
+    folder.write("narrow.csv", "x\n1\n");
+    folder.write("wide", "0 3:1\n");
+    let given = "kmeans squares.csv --init-centres starts.csv";
+    for (status, arguments, message) in [
+        (2, format!("train {given} --k 3"), "has 2 centre(s)"),
+        (2, format!("train {given} -o starts.csv"), "overwrite"),
+        (2, format!("tune {given}"), "settles k"),
+        (
+            1,
+            format!("train {given} --categorical group"),
+            "has \"7\" in column \"group\"",
+        ),
+        (
+            1,
+            "train gmm squares.csv --init-centres narrow.csv".into(),
+            "narrow.csv: the column \"y\"",
+        ),
+        (
+            1,
+            "train kmeans squares --init-centres wide".into(),
+            "wide: index 3 is past",
+        ),
+    ] {
+        folder.fails(status, &arguments, message);
+    }
+}
+
+#[test]
+fn a_mixture_gives_densities_and_new_rows() {
+    let folder = Folder::new();
+    folder.write("pair.csv", "x\n9\n11\n");
+    folder.run("train gmm pair.csv --k 1 --reg-covar 0 -o model");
+    let expected = -0.5 - std::f64::consts::TAU.ln() / 2.0;
+    let densities = &folder.json("predict model pair.csv --log-likelihood")["log_likelihood"];
+    assert_close(&densities[1][0], expected, 1e-12);
+    assert_close(
+        &folder.json("evaluate model pair.csv")["test"]["log_likelihood"],
+        expected,
+        1e-12,
+    );
+
+    let folder = squares();
+    for data in ["squares.csv --ignore group --scale standard", "squares"] {
+        folder.run(&format!("train gmm {data} --k 1 -o model"));
+        folder.run("sample model --rows 4000 -o drawn.csv");
+        let again = &folder.json("train gmm drawn.csv --ignore component --k 1")["model"];
+        assert_close(&again["centres"][0][0], 202.0, 5.0);
+        assert_close(&again["covariances"][0][1][1], 2.0, 0.2);
+    }
+    folder.run("train kmeans squares --k 3 -o model");
+    folder.fails(1, "sample model", "this is kmeans");
+    folder.fails(
+        1,
+        "predict model squares --log-likelihood",
+        "--log-likelihood: only",
+    );
+}
+
+#[test]
+fn evaluate_gives_the_silhouette() {
+    let folder = Folder::new();
+    folder.write("line.csv", "x\n0\n0\n4\n6\n");
+    folder.run("train kmeans line.csv -k 2 --scale standard -o model");
+    let expected = (1.0 + 1.0 + 2.0 / 4.0 + 4.0 / 6.0) / 4.0;
+    assert_close(
+        &folder.json("evaluate model line.csv")["test"]["silhouette"],
+        expected,
+        1e-6,
+    );
+}
+
+#[test]
+fn a_column_that_decides_the_distances_alone_is_named() {
+    let folder = Folder::new();
+    let is_noted = |flags: &str| {
+        let (_, messages) = folder.outputs(0, &format!("train {flags} penguins.csv"));
+        messages.contains("\"body_mass_g\" has 100% of the variance")
+    };
+    assert!(is_noted("kmeans") && is_noted("dbscan"));
+    assert!(!is_noted("gmm") && !is_noted("kmeans --scale standard"));
+}

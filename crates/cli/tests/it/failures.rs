@@ -188,3 +188,34 @@ fn an_interruption_leaves_no_partial_file() {
     assert_ends(child, 1, "error: interrupted\n");
     assert_eq!(folder.files(), ["model", "penguins.csv"]);
 }
+
+#[test]
+fn a_beginners_slips_get_advice() {
+    let folder = Folder::new();
+    folder.fails(
+        2,
+        "train penguins.csv",
+        "an algorithm comes before the data",
+    );
+    folder.fails(2, "tune forest penguins.csv", "knn, naive-bayes");
+    folder.fails(
+        2,
+        "train kmeans penguins.csv --clusters 2",
+        "are --k, --init",
+    );
+    folder.fails(2, "train svc penguins.csv --test 0.2", "expected a file");
+
+    let objective = |flag: &str| {
+        folder.json(&format!("train svc penguins.csv --target sex {flag} 7"))["objective"].clone()
+    };
+    assert_eq!(
+        ["-c", "-C", "--C"].map(objective),
+        ["--c"; 3].map(objective)
+    );
+
+    let (_, messages) = folder.outputs(0, "train lda penguins.csv --target body_mass_g");
+    assert!(messages.contains("use a regression"), "{messages}");
+    folder.write("gaps.csv", "a,b,y\n1,,0\n,,1\n2,3,0\n4,5,1\n");
+    let (_, messages) = folder.outputs(0, "train lda gaps.csv --target y");
+    assert!(messages.contains("3 missing number(s)") && messages.contains("2 of them in \"b\""));
+}

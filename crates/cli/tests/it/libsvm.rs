@@ -210,3 +210,29 @@ fn what_a_libsvm_model_cannot_hold_is_refused() {
     folder.fails(2, "svm-train -s 5 fractions", "-s");
     folder.fails(2, "svm-train -s 3 -c -1 fractions", "c must be positive");
 }
+
+#[test]
+fn a_negative_coef0_can_be_spelled_as_in_c() {
+    let folder = Folder::new();
+    folder.write("pair", "1 1:1\n-1 1:-1\n");
+    for spelling in ["-0.05", "-.05", "-5e-2"] {
+        folder.run(&format!("svm-train -t 3 -r {spelling} pair model"));
+        assert!(folder.read("model").contains("\ncoef0 -0.05\n"));
+    }
+}
+
+#[test]
+fn precomputed_rows_may_be_any_subset_but_have_no_gaps() {
+    let folder = Folder::new();
+    // The products of the points 2, 0 and −1, of which the first and the last are trained on.
+    folder.write("subset", "7 0:3 1:-2 2:0 3:1\n5 0:1 1:4 2:0 3:-2\n");
+    folder.write("test", "5 0:0 1:6 2:0 3:-3\n7 0:9 1:0 2:0 3:0\n");
+    folder.run("svm-train -t 4 subset model");
+    folder.run("svm-predict test model out");
+    assert_eq!(folder.read("out"), "5\n7\n");
+
+    folder.write("cut", "7 0:3 1:-2 2:0 3:1\n5 0:1 1:4 2:0\n");
+    for command in ["svm-train -t 4 cut", "svm-predict cut model out"] {
+        folder.fails(1, command, "data row 2: index 3 is missing");
+    }
+}

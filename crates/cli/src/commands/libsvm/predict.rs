@@ -3,13 +3,14 @@
 use std::{io::Write, path::PathBuf};
 
 use wideberth::{
-    Features, Model, Predictor, Value,
+    Features, Model, Predictor, Value, estimator,
     io::{Format, Input, LibsvmReader, OutputFile},
 };
 
 use super::{laplace_lines, scores, switch};
 use crate::{
     failure::{Failure, Result, unwritten},
+    places,
     printf::{brief, general},
     report::Report,
     scores::Predicted,
@@ -82,6 +83,17 @@ impl SvmPredict {
         }
     }
 
+    /// The predictions, which without `-b 1` go by the votes.
+    fn labels(&self, model: &Model, x: &Features<'_>) -> estimator::Result<Vec<Value>> {
+        match &model.predictor {
+            Predictor::Svc(svc) if !self.probabilities => {
+                let votes = svc.vote(model.prepare(x)?.matrix()?)?;
+                Ok(votes.into_iter().map(Value::Class).collect())
+            }
+            _ => model.predict(x),
+        }
+    }
+
     /// Writes the output file.
     fn predict(&self, model: &Model, session: &Session) -> Result<Predicted> {
         let batches = LibsvmReader::new(Input::open(&self.data)?).batches();
@@ -109,13 +121,9 @@ impl SvmPredict {
             let batch = batch?;
             session.context.check()?;
             let x = Features::Matrix(batch.x);
-            let predictions = match &model.predictor {
-                Predictor::Svc(svc) if !self.probabilities => {
-                    let votes = svc.vote(model.prepare(&x)?.matrix()?)?;
-                    votes.into_iter().map(Value::Class).collect()
-                }
-                _ => model.predict(&x)?,
-            };
+            let predictions = self.labels(model, &x).map_err(|error| {
+                places::in_file(error, &model.preprocessing, |row| Some(values.len() + row))
+            })?;
             let probabilities = has_columns.then(|| model.probabilities(&x)).transpose()?;
             for (row, prediction) in predictions.iter().enumerate() {
                 let mut words = vec![match prediction {

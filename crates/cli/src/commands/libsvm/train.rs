@@ -4,7 +4,7 @@ use std::{collections::HashMap, ffi::OsString, path::PathBuf};
 
 use clap::{ArgAction, value_parser};
 use wideberth::{
-    Features, Model, Origin, Predictor, Task, Value,
+    Features, Model, Origin, Predictor, Preprocessing, Task, Value,
     estimator::{Fit, Samples},
     io::{Class, LibsvmData, LibsvmModel, LibsvmType, read_libsvm, write_libsvm_model},
     pipeline::{Scale, Step},
@@ -20,6 +20,7 @@ use crate::{
     describe,
     estimator::{Estimator, Prepare},
     failure::{Failure, Result},
+    places,
     printf::brief,
     report::Report,
     session::Session,
@@ -47,7 +48,7 @@ pub struct SvmTrain {
     #[arg(short, long)]
     gamma: Option<f64>,
     /// The constant term of a polynomial or sigmoid kernel
-    #[arg(short = 'r', long, default_value_t = 0.0)]
+    #[arg(short = 'r', long, default_value_t = 0.0, allow_hyphen_values = true)]
     coef0: f64,
     /// The penalty of C-SVC, epsilon-SVR and nu-SVR
     #[arg(short, long, default_value_t = 1.0)]
@@ -203,7 +204,9 @@ impl SvmTrain {
             }
         };
         let x = match self.kernel {
-            4 => precomputed_kernel(&file.x).map_err(|error| self.fault(error))?,
+            4 => precomputed_kernel(&file.x).map_err(|error| {
+                self.fault(places::in_file(error, &Preprocessing::default(), Some).into_message())
+            })?,
             _ => file.x,
         };
         let data = Dataset::new(task, Features::Matrix(x), Some(targets), Origin::default());
@@ -303,7 +306,10 @@ fn describe(model: &Model, record: &LibsvmModel, weights: &[f64], report: &mut R
         if let Some(name) = equivalent() {
             report.text(format_args!("{name} = {:.6}", summary.equivalent));
         }
-        report.text(format_args!("obj = {:.6}, rho = {rho:.6}", fit.objective));
+        report.text(format_args!(
+            "obj = {:.6}, rho = {rho:.6}",
+            fit.objective + 0.0
+        ));
         let (all, bounded) = (summary.support_vectors, summary.bounded);
         report.text(format_args!("nSV = {all}, nBSV = {bounded}"));
     }

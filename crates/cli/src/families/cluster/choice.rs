@@ -27,7 +27,9 @@ pub const SILHOUETTE: Criterion = Criterion {
     name: "silhouette",
     greater_is_better: true,
     is_held_out: false,
-    measure: silhouette,
+    measure: |model, x, weights| {
+        silhouette(model, x, model.training_predictions().as_deref(), weights)
+    },
 };
 
 pub const BIC: Criterion = Criterion {
@@ -94,14 +96,15 @@ fn sample(rows: usize) -> Vec<usize> {
 }
 
 /// The mean silhouette by the model's own distance. Noise counts as 0, so that calling the hard rows
-/// noise gains nothing.
-fn silhouette(
+/// noise gains nothing. `x` is preprocessed, and `known` are its clusters, to spare predicting them.
+pub fn silhouette(
     model: &Model,
     x: &Features<'static>,
+    known: Option<&[Value]>,
     weights: Option<&[f64]>,
 ) -> estimator::Result<f64> {
     let rows = sample(x.len());
-    let labels = match model.training_predictions() {
+    let labels = match known {
         Some(all) => rows.iter().map(|&row| all[row].clone()).collect(),
         None => model.predict(&x.select(&rows))?,
     };

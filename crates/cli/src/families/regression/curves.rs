@@ -1,6 +1,6 @@
 //! The flags of MARS and LOESS.
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use wideberth::{
     Model, Predictor,
     estimator::Samples,

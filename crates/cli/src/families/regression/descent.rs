@@ -1,6 +1,6 @@
 //! The flags of the regressions that take an optimiser.
 
-use clap::{Args, ValueEnum, builder::PossibleValuesParser};
+use clap::{Args, builder::PossibleValuesParser};
 use wideberth::{Task, regression::*};
 
 use super::{Intercept, Limits, Regression, decades};
