@@ -1,4 +1,4 @@
-//! Tells penguin species apart: from a CSV file to a tuned, saved model.
+//! Tells penguin species apart: from a CSV file to a tuned model.
 
 use wideberth::prelude::*;
 
@@ -10,15 +10,13 @@ fn main() -> wideberth::Result<()> {
     let species = data.classes()?;
 
     // The encoder is part of each candidate, so it is fitted inside each fold.
-    let grid = [0.1, 1.0, 10.0]
-        .into_iter()
-        .flat_map(|c| [0.01, 0.1].map(|gamma| (c, gamma)));
+    let settings = grid([0.1, 1.0, 10.0], [0.01, 0.1]);
     let candidate = |(c, gamma)| {
         Encode::new()
             .scale(Scale::Standard)
             .then(Svc::new(Rbf::new(gamma)).c(c))
     };
-    let tuned = GridSearch::new(grid, candidate)
+    let tuned = GridSearch::new(settings, candidate)
         .folds(5)
         .fit(&data.x, &species)?;
     println!(

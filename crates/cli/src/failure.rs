@@ -34,14 +34,13 @@ impl Failure {
     }
 
     /// Tells the user, and returns the exit status.
-    pub fn announce(&self) -> u8 {
-        let (message, status) = match self {
-            Self::Usage(message) => (message.clone(), 2),
-            Self::File(error) => (error.to_string(), 1),
-            Self::Other(message) => (message.clone(), 1),
+    pub fn announce(self) -> u8 {
+        let status = match self {
             Self::ClosedPipe => return 0,
+            Self::Usage(_) => 2,
+            _ => 1,
         };
-        tell("error", &message);
+        tell("error", &self.into_message());
         status
     }
 }

@@ -2,15 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use wideberth::io::OutputFile;
+use wideberth::io::{OutputFile, is_stdout};
 
 use crate::failure::{Failure, Result};
-
-pub fn is_stdout(path: &Path) -> bool {
-    ["-", "/dev/stdout", "/dev/fd/1"]
-        .map(Path::new)
-        .contains(&path)
-}
 
 /// Fails unless every output can be written, and is neither an input nor another output.
 pub fn check(inputs: &[&Path], outputs: &[&Path]) -> Result<()> {

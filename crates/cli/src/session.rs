@@ -106,7 +106,10 @@ impl Session {
     /// Fails unless every output can be written, and is neither an input nor another output.
     pub fn check_files(&mut self, inputs: &[&Path], outputs: &[Option<&Path>]) -> Result<()> {
         let outputs: Vec<_> = outputs.iter().flatten().copied().collect();
-        let streams = outputs.iter().filter(|path| files::is_stdout(path)).count();
+        let streams = outputs
+            .iter()
+            .filter(|path| wideberth::io::is_stdout(path))
+            .count();
         self.is_stdout_taken = streams > 0;
         if streams + usize::from(self.json) > 1 {
             let problem = "standard output can take only one result; name a file for the other";

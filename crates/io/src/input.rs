@@ -224,7 +224,8 @@ impl fmt::Debug for Input {
     }
 }
 
-fn decompressed(mut reader: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
+/// The bytes of `reader`, unpacked if they start as gzip does.
+pub fn decompressed(mut reader: impl Read + Send + 'static) -> io::Result<Box<dyn Read + Send>> {
     let mut start = Vec::new();
     reader.by_ref().take(2).read_to_end(&mut start)?;
     let is_gzip = start == GZIP_MAGIC;

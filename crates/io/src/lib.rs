@@ -27,13 +27,13 @@ mod table;
 pub use class::Class;
 pub use error::{Error, Result};
 pub use format::Format;
-pub use input::{Input, MAX_LINE_BYTES};
+pub use input::{Input, MAX_LINE_BYTES, decompressed};
 pub use libsvm::{
     LibsvmData, LibsvmKernel, LibsvmModel, LibsvmReader, LibsvmType, read_libsvm,
     read_libsvm_model, write_libsvm, write_libsvm_model,
 };
 pub use number::Shortest;
-pub use output::{OutputFile, exit_discarding_unfinished_files, write_atomically};
+pub use output::{OutputFile, exit_discarding_unfinished_files, is_stdout, write_atomically};
 pub use sequence::{ColumnLayout, SequenceData, SequenceReader, Sequences, read_sequences};
 pub use table::{
     CsvOptions, CsvWriter, Decimal, LeftOut, MAX_CATEGORIES, MAX_TABLE_COLUMNS, Reason, TableData,

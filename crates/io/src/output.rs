@@ -137,9 +137,16 @@ impl Write for Encoder {
     }
 }
 
+/// Whether an [`OutputFile`] of this name is standard output.
+pub fn is_stdout(path: &Path) -> bool {
+    ["-", "/dev/stdout", "/dev/fd/1"]
+        .map(Path::new)
+        .contains(&path)
+}
+
 fn open(path: &Path) -> io::Result<(Stream, Option<Replacement>)> {
     // Opening these by name would give a redirected stream a second, competing position.
-    if path == "-" || path == "/dev/stdout" || path == "/dev/fd/1" {
+    if is_stdout(path) {
         return Ok((Box::new(io::stdout()), None));
     }
     if path == "/dev/stderr" || path == "/dev/fd/2" {

@@ -1,5 +1,5 @@
-//! What every crate's tests share: the conformance [`Suite`], seeded [`data`], and
-//! [`at_every_simd_level`].
+//! What every crate's tests share: the conformance [`Suite`], seeded [`data`], [`hard`] inputs,
+//! a peer's [`Fixture`], and [`at_every_simd_level`].
 //!
 //! An estimator is held to the contract by one statement, such as
 //! `Suite::classifier(Svc::default()).bad_parameters([Svc::default().c(0.0)]).run()`.

@@ -6,21 +6,21 @@
 
 use std::{
     fs::File,
-    io::{self, BufRead, BufReader, Cursor, Read, Write},
+    io::{self, Cursor, Read, Write},
     path::Path,
 };
 
-use flate2::{Crc, bufread::MultiGzDecoder};
+use flate2::Crc;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::value::RawValue;
-use wideberth_io::{Error, Input, LibsvmModel, Result, write_atomically};
+use wideberth_io::{Error, Input, LibsvmModel, Result, decompressed, write_atomically};
 
 /// The version of the model files that are written. Those of every earlier version are read.
 pub const FORMAT_VERSION: u32 = 1;
 
 const FORMAT_NAME: &str = "wideberth";
 const SIGNATURE: &[u8] = b"\x89wideberth\r\n";
-const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b";
+
 /// How much is read to recognise a file, so that data given by mistake is refused at once.
 const START_BYTES: u64 = 1024;
 
@@ -89,7 +89,8 @@ pub(crate) fn open(path: &Path) -> Result<Contents> {
         file: file.clone(),
         cause,
     };
-    let (mut reader, mut bytes) = (decompressed(path).map_err(failed)?, Vec::new());
+    let mut reader = File::open(path).and_then(decompressed).map_err(failed)?;
+    let mut bytes = Vec::new();
     let start = reader.by_ref().take(START_BYTES).read_to_end(&mut bytes);
     start.map_err(failed)?;
     if bytes.starts_with(SIGNATURE) || bytes.trim_ascii_start().starts_with(b"{") {
@@ -103,15 +104,6 @@ pub(crate) fn open(path: &Path) -> Result<Contents> {
     } else {
         Err(fault(path, FOREIGN))
     }
-}
-
-fn decompressed(path: &Path) -> io::Result<Box<dyn Read + Send>> {
-    let mut reader = BufReader::new(File::open(path)?);
-    Ok(if reader.fill_buf()?.starts_with(GZIP_SIGNATURE) {
-        Box::new(MultiGzDecoder::new(reader))
-    } else {
-        Box::new(reader)
-    })
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {

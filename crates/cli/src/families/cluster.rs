@@ -3,6 +3,7 @@
 mod choice;
 mod plots;
 mod projection;
+mod quality;
 mod rounds;
 mod summary;
 
@@ -23,8 +24,8 @@ use crate::{
     estimator::Estimator,
     failure::{Failure, Result},
 };
+pub use quality::{judge_clusters, log_likelihoods};
 use rounds::Rounds;
-pub use summary::{judge_clusters, log_likelihoods};
 
 pub const FAMILY: Family = Family {
     algorithms: &[
@@ -45,7 +46,7 @@ pub const FAMILY: Family = Family {
         Algorithm::new::<Clustering<OpticsFlags>>("optics", "Clusters of any density, and noise"),
     ],
     describe: summary::describe,
-    review: summary::review,
+    review: quality::review,
     plot: plots::plot,
 };
 
