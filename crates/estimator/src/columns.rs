@@ -3,7 +3,7 @@
 use std::{array, ops::Range};
 
 use rayon::prelude::*;
-use wideberth_vectors::{Float, MatrixView, Row, Rows, pages::prefetch, vectorized, with_rows};
+use wideberth_vectors::{Float, MatrixView, Row, Rows, vectorized, with_rows};
 
 use crate::{Samples, Slots, rescaled::is_nearly_dense};
 
@@ -311,13 +311,15 @@ fn update_rows<const K: usize, const C: usize, const R: usize>(
     let constants = constants.map(|constants| &constants[..slots]);
     let mut scratch = [const { Vec::new() }; R];
     for (position, &group) in groups.iter().enumerate() {
-        // No processor foresees which rows were selected.
-        if let (false, Some(next)) = (x.selection().is_all(), groups.get(position + 1)) {
-            next.iter()
-                .for_each(|&(row, _)| prefetch(x.row(row).values()));
-        }
         let rows = group.map(|(row, _)| x.row(row));
-        let values = spread_each(&rows, slots, &mut scratch);
+        let next = groups.get(position + 1).filter(|_| !x.selection().is_all());
+        let mut values = [&[][..]; R];
+        for (r, scratch) in scratch.iter_mut().enumerate() {
+            if let Some(next) = next {
+                x.row(next[r].0).prefetch();
+            }
+            values[r] = &rows[r].spread(slots, scratch)[..slots];
+        }
         for slot in 0..slots {
             let mut state = array::from_fn(|k| states[k][slot]);
             let constants = array::from_fn(|c| constants[c][slot]);
@@ -327,20 +329,6 @@ fn update_rows<const K: usize, const C: usize, const R: usize>(
             (0..K).for_each(|k| states[k][slot] = state[k]);
         }
     }
-}
-
-/// [`Row::spread`] for each of `rows`.
-#[inline(always)]
-fn spread_each<'s, X: Row, const R: usize>(
-    rows: &'s [X; R],
-    columns: usize,
-    scratch: &'s mut [Vec<X::Value>; R],
-) -> [&'s [X::Value]; R] {
-    let mut values = [&[][..]; R];
-    for ((values, row), scratch) in values.iter_mut().zip(rows).zip(scratch) {
-        *values = &row.spread(columns, scratch)[..columns];
-    }
-    values
 }
 
 #[inline(always)]

@@ -93,6 +93,16 @@ fn rescale_dense<From: Float, T: Float>(
     out: &mut [T],
     stride: usize,
 ) {
+    #[inline(always)]
+    fn run<From: Float, T: Float, const N: usize>(values: &[From], centres: &[f64], factors: &[f64], out: &mut [T]) {
+        let (values, centres, factors, mut run) = (&values[..N], &centres[..N], &factors[..N], [T::ZERO; N]);
+        for k in 0..N {
+            run[k] = T::from_f64((values[k].to_f64() - centres[k]) * factors[k]);
+        }
+        out[..N].copy_from_slice(&run);
+        // Otherwise the compiler vectorises across the runs, with gathers and scatters.
+        std::hint::black_box(());
+    }
     /// Works in runs of `N` values. The last overlaps the one before, which leaves no slow tail.
     #[inline(always)]
     fn in_runs<From: Float, T: Float, const N: usize>(
@@ -106,14 +116,14 @@ fn rescale_dense<From: Float, T: Float>(
         let (centres, factors) = (&centres[..len], &factors[..len]);
         for (&row, out) in rows.iter().zip(out.chunks_mut(stride)) {
             let (values, out) = (x.row(row), &mut out[..len]);
-            for run in 0..len.div_ceil(N) {
-                let at = (run * N).min(len - N);
-                let (values, centres) = (&values[at..at + N], &centres[at..at + N]);
-                let (factors, mut run) = (&factors[at..at + N], [T::ZERO; N]);
-                for k in 0..N {
-                    run[k] = T::from_f64((values[k].to_f64() - centres[k]) * factors[k]);
-                }
-                out[at..at + N].copy_from_slice(&run);
+            let runs = (out.chunks_exact_mut(N).zip(values.chunks_exact(N)))
+                .zip(centres.chunks_exact(N).zip(factors.chunks_exact(N)));
+            for ((out, values), (centres, factors)) in runs {
+                run::<_, _, N>(values, centres, factors, out);
+            }
+            if !len.is_multiple_of(N) {
+                let at = len - N;
+                run::<_, _, N>(&values[at..], &centres[at..], &factors[at..], &mut out[at..]);
             }
         }
     }
@@ -121,7 +131,8 @@ fn rescale_dense<From: Float, T: Float>(
         0 => {}
         1 => in_runs::<_, _, 1>(x, rows, [centres, factors], out, stride),
         2..8 => in_runs::<_, _, 2>(x, rows, [centres, factors], out, stride),
-        _ => vectorized!(_ => in_runs::<_, _, 8>(x, rows, [centres, factors], out, stride)),
+        8..16 => vectorized!(_ => in_runs::<_, _, 8>(x, rows, [centres, factors], out, stride)),
+        _ => vectorized!(_ => in_runs::<_, _, 16>(x, rows, [centres, factors], out, stride)),
     }
 }
 

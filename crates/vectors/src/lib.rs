@@ -18,6 +18,7 @@ pub mod exp;
 mod float;
 mod interop;
 mod matrix;
+pub mod packed;
 pub mod pages;
 pub mod products;
 mod samples;

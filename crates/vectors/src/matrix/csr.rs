@@ -1,3 +1,5 @@
+use std::borrow::Cow;
+
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{Rows, SparseRow, buffer::Buffer};
@@ -228,11 +230,13 @@ impl<'a, T: Float> IntoSamples<MatrixView<'a>> for &Csr<'a, T> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Saved<Offsets, Indices, Values> {
+#[serde(bound = "")]
+struct Saved<'a, T: Float> {
     columns: usize,
-    offsets: Offsets,
-    indices: Indices,
-    values: Values,
+    offsets: Cow<'a, [usize]>,
+    indices: Cow<'a, [u32]>,
+    #[serde(with = "crate::packed")]
+    values: Cow<'a, [T]>,
 }
 
 impl<T: Float> Serialize for Csr<'_, T> {
@@ -242,9 +246,9 @@ impl<T: Float> Serialize for Csr<'_, T> {
         }
         Saved {
             columns: self.columns,
-            offsets: &*self.offsets,
-            indices: &*self.indices,
-            values: &*self.values,
+            offsets: Cow::Borrowed(&self.offsets),
+            indices: Cow::Borrowed(&self.indices),
+            values: Cow::Borrowed(&self.values),
         }
         .serialize(serializer)
     }
@@ -258,6 +262,6 @@ impl<'de, T: Float> Deserialize<'de> for Csr<'_, T> {
             indices,
             values,
         } = Saved::deserialize(deserializer)?;
-        Self::new(columns, offsets, indices, values).map_err(de::Error::custom)
+        Self::new(columns, offsets.into(), indices.into(), values.into_owned()).map_err(de::Error::custom)
     }
 }

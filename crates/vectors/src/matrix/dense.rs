@@ -155,10 +155,12 @@ impl<'a, T: Float> IntoSamples<MatrixView<'a>> for &Dense<'a, T> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Saved<Values> {
+#[serde(bound = "")]
+struct Saved<'a, T: Float> {
     rows: usize,
     columns: usize,
-    values: Values,
+    #[serde(with = "crate::packed")]
+    values: Cow<'a, [T]>,
 }
 
 impl<T: Float> Serialize for Dense<'_, T> {
@@ -179,6 +181,6 @@ impl<'de, T: Float> Deserialize<'de> for Dense<'_, T> {
             columns,
             values,
         } = Saved::deserialize(deserializer)?;
-        Self::new(rows, columns, values).map_err(de::Error::custom)
+        Self::new(rows, columns, values.into_owned()).map_err(de::Error::custom)
     }
 }

@@ -6,6 +6,7 @@ mod dense;
 mod magnitude;
 mod originals;
 mod row;
+mod typical;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use crate::Float;
+use crate::{Float, pages::prefetch};
 
 /// One row of a matrix.
 pub trait Row: Copy + PartialEq + Send + Sync {
@@ -19,6 +19,12 @@ pub trait Row: Copy + PartialEq + Send + Sync {
     /// The value in `column`; 0 where none is stored.
     fn value(self, column: usize) -> f64;
 
+    /// Starts loading the row. No processor foresees the gaps between selected rows.
+    #[inline(always)]
+    fn prefetch(self) {
+        prefetch(self.values());
+    }
+
     /// The values of all `columns` columns: the row's own if it stores them all, or else a copy in
     /// `scratch`.
     ///
@@ -35,11 +41,16 @@ pub trait Row: Copy + PartialEq + Send + Sync {
         }
         scratch.clear();
         scratch.resize(columns, Float::ZERO);
-        for ((column, _), &value) in self.entries().zip(self.values()) {
-            scratch[column] = value;
-        }
-        scratch
+        let spread = &mut scratch[..];
+        self.scatter(spread);
+        spread
     }
+
+    /// Writes the stored values to their columns of `out`.
+    ///
+    /// # Panics
+    /// If the row is wider.
+    fn scatter(self, out: &mut [Self::Value]);
 
     /// The dot products with `N` interleaved vectors, which are 0 past their end.
     ///
@@ -78,7 +89,7 @@ fn plus_scaled<const N: usize>(mut sums: [f64; N], scale: f64, lanes: [f64; N]) 
     sums
 }
 
-/// [`Row::dots`] of a dense row, in `PARTS` sums that do not wait for each other.
+/// [`Row::dots`] of a dense row, in `PARTS` sums, up to 8, that do not wait for each other.
 #[inline(always)]
 fn dots_in_parts<const N: usize, const PARTS: usize>(
     values: &[impl Float],
@@ -95,9 +106,12 @@ fn dots_in_parts<const N: usize, const PARTS: usize>(
                 parts[k] = plus_scaled(parts[k], values[k].to_f64(), lanes[k]);
             }
         }
-        for part in parts {
-            sums = plus_scaled(sums, 1.0, part);
+        for half in [4, 2, 1] {
+            for k in 0..half.min(PARTS.saturating_sub(half)) {
+                parts[k] = plus_scaled(parts[k], 1.0, parts[k + half]);
+            }
         }
+        sums = parts[0];
     }
     for (value, &lanes) in last_values.iter().zip(last_lanes) {
         sums = plus_scaled(sums, value.to_f64(), lanes);
@@ -128,11 +142,16 @@ impl<T: Float> Row for &[T] {
         self.get(column).map_or(0.0, |value| value.to_f64())
     }
 
+    #[inline]
+    fn scatter(self, out: &mut [T]) {
+        out[..self.len()].copy_from_slice(self);
+    }
+
     #[inline(always)]
     fn dots<const N: usize>(self, vectors: &[[f64; N]]) -> [f64; N] {
         match N {
             1 => dots_in_parts::<N, 8>(self, vectors),
-            _ => dots_in_parts::<N, 2>(self, vectors),
+            _ => dots_in_parts::<N, 4>(self, vectors),
         }
     }
 
@@ -185,5 +204,22 @@ impl<T: Float> Row for SparseRow<'_, T> {
             .indices
             .binary_search_by(|&index| (index as usize).cmp(&column));
         position.map_or(0.0, |position| self.values[position].to_f64())
+    }
+
+    #[inline]
+    fn scatter(self, out: &mut [T]) {
+        // One entry at a time, the loop's own branch takes as long as the store.
+        let ((runs, last_indices), (values, last_values)) = (self.indices.as_chunks::<8>(), self.values.as_chunks::<8>());
+        let mut write = |indices: &[u32], values: &[T]| {
+            indices.iter().zip(values).for_each(|(&column, &value)| out[column as usize] = value);
+        };
+        runs.iter().zip(values).for_each(|(indices, values)| write(indices, values));
+        write(last_indices, last_values);
+    }
+
+    #[inline(always)]
+    fn prefetch(self) {
+        prefetch(self.indices);
+        prefetch(self.values);
     }
 }

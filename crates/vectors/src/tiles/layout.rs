@@ -23,8 +23,6 @@ const FEW_RARE_VALUES: usize = 1 << 24;
 const LEAST_BIT_SAVING: f64 = 4.0;
 /// The number of rows from which a full matrix's shares are estimated.
 const SHARE_SAMPLE: usize = 128;
-/// The number of rows whose medians are the centre.
-const CENTRE_SAMPLE: usize = 15;
 
 /// The number of columns of each kind. Slots count through the kinds in this order.
 #[derive(Debug, Clone, Copy)]
@@ -139,10 +137,7 @@ impl Layout {
             .collect();
         let centres = match measure {
             Measure::Dot => vec![0.0; dense],
-            _ => columns[..dense]
-                .iter()
-                .map(|&column| sample_median(x, column))
-                .collect(),
+            _ => x.typical_values(columns[..dense].iter().copied()),
         };
         Self {
             measure,
@@ -217,22 +212,24 @@ fn tally(x: &MatrixView<'_>, used: Option<&[usize]>, sample: usize) -> Vec<Tally
     let step = 1.0 / sample.min(x.len()).max(1) as f64;
     // A sample cannot show that a column is always zero.
     let share = if sample < x.len() { step / 4.0 } else { 0.0 };
-    let mut tallies = vec![
-        Tally {
-            share,
-            is_binary: true
-        };
-        used.map_or(x.columns(), <[_]>::len)
-    ];
-    for row in spread(x.len(), sample) {
-        with_rows!(x, x => x.row(row).entries().for_each(|(column, value)| {
-            if let Some(tally) = key(used, column).map(|key| &mut tallies[key]) {
-                tally.share += step * f64::from(value != 0.0);
-                tally.is_binary &= (value == 0.0) | (value == 1.0);
+    let keys = used.map_or(x.columns(), <[_]>::len);
+    let (mut shares, mut others) = (vec![share; keys], vec![0_u64; keys]);
+    let count = |share: &mut f64, other: &mut u64, value: f64| {
+        *share += if value != 0.0 { step } else { 0.0 };
+        *other |= u64::from((value != 0.0) & (value != 1.0));
+    };
+    with_rows!(x, x => for row in spread(x.len(), sample).map(|row| x.row(row)) {
+        if used.is_none() && row.values().len() == keys {
+            let cells = shares.iter_mut().zip(&mut others).zip(row.values());
+            cells.for_each(|((share, other), value)| count(share, other, value.to_f64()));
+        } else {
+            for (key, value) in row.entries().filter_map(|(at, value)| Some((key(used, at)?, value))) {
+                count(&mut shares[key], &mut others[key], value);
             }
-        }));
-    }
-    tallies
+        }
+    });
+    let tally = |(share, other)| Tally { share, is_binary: other == 0 };
+    shares.into_iter().zip(others).map(tally).collect()
 }
 
 /// The kind and position of each column that is not always zero, in the order of the slots.
@@ -273,13 +270,4 @@ fn classify(x: &MatrixView<'_>, tallies: &[Tally], with_bits: bool) -> Vec<(Kind
     let mut kinds: Vec<_> = present().map(|(key, tally)| (kind(tally), key)).collect();
     kinds.sort_by_key(|&(kind, _)| kind);
     kinds
-}
-
-/// Unlike a mean, a median ignores outliers and leaves whole numbers whole, and so exact.
-fn sample_median(x: &MatrixView<'_>, column: usize) -> f64 {
-    let mut values: Vec<_> = spread(x.len(), CENTRE_SAMPLE)
-        .map(|row| x.get(row, column))
-        .collect();
-    values.sort_unstable_by(f64::total_cmp);
-    values.get(values.len() / 2).copied().unwrap_or(0.0)
 }

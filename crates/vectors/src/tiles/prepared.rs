@@ -3,7 +3,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Layout, Measure, layout::Widths, lists::Lists};
-use crate::{Float, MatrixView, Row, Rows, Samples, pages, slices, with_rows};
+use crate::{Float, MatrixView, Row, Rows, Samples, pages, slices, vectorized, with_rows};
 
 /// Past this squared norm, ‖a‖² + ‖b‖² − 2a·b loses too many bits of a distance near 1.
 const LARGEST_EXPANDED_NORM: f64 = 32.0;
@@ -175,9 +175,7 @@ fn split_rows<T: Float>(
     {
         let (row, (dense, words)) = (x.row(row), dense.split_at_mut(widths.dense));
         if row.values().len() == widths.dense && span == Some(row.span()) {
-            for ((slot, value), centre) in dense.iter_mut().zip(row.values()).zip(centres) {
-                *slot = T::from_f64((value.to_f64() - centre) * scale);
-            }
+            centre_and_scale(row.values(), centres, scale, dense);
         } else {
             dense
                 .iter_mut()
@@ -210,4 +208,10 @@ fn split_rows<T: Float>(
         rare.end_row();
     }
     (listed, rare)
+}
+
+fn centre_and_scale<T: Float>(values: &[impl Float], centres: &[f64], scale: f64, out: &mut [T]) {
+    vectorized!(_ => for ((slot, value), centre) in out.iter_mut().zip(values).zip(centres) {
+        *slot = T::from_f64((value.to_f64() - centre) * scale);
+    });
 }
