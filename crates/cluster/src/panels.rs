@@ -14,7 +14,7 @@ use wideberth_vectors::{
 };
 
 use crate::kmeans::Centres;
-use crate::training::{LARGEST, Training, typical_row};
+use crate::training::{LARGEST, Training};
 
 /// The number of values in a line.
 pub(crate) const WIDTH: usize = 128;
@@ -109,7 +109,7 @@ impl Panels {
                 x.columns()
             )));
         }
-        let origin = typical_row(x);
+        let origin = x.typical_values(0..x.columns());
         let panel = |(number, weights): (usize, &[f64])| {
             let mut panel = Panel::new(x, number * WIDTH, &origin);
             panel.weights[..weights.len()].copy_from_slice(weights);

@@ -264,17 +264,3 @@ pub(crate) fn check_centres(centres: &MatrixView<'_>) -> Result<()> {
     Error::check_saved(centres.columns() > 0 && !centres.is_empty(), "a centre")?;
     magnitude(centres, 2.0 * LARGEST).map(drop)
 }
-
-/// The medians of a few rows: an origin amid the data that no outlier moves.
-pub(crate) fn typical_row(x: &MatrixView<'_>) -> Vec<f64> {
-    let rows = Vec::from_iter((0..x.len()).step_by(x.len().div_ceil(15)));
-    let (sample, mut values) = (x.select(&rows).to_dense::<f64>(), Vec::new());
-    let median = |column: usize| {
-        values.clear();
-        values.extend(sample.rows().map(|row| row[column]));
-        *values
-            .select_nth_unstable_by(rows.len() / 2, f64::total_cmp)
-            .1
-    };
-    (0..x.columns()).map(median).collect()
-}

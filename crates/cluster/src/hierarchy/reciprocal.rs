@@ -12,7 +12,6 @@ use wideberth_neighbors::{Distance, MatrixIndex, Neighbor, Pairs, Search, Sink};
 use wideberth_vectors::{Csr, Dense, Matrix, MatrixView, Row, Rows, pages, with_rows};
 
 use super::{Group, Link, Linkage};
-use crate::training::typical_row;
 
 /// Fewer searches than this do not repay building a tree.
 const FEW: usize = 24;
@@ -82,7 +81,7 @@ fn centred(points: &MatrixView<'_>) -> Result<Matrix> {
     if points.is_sparse() && points.len() * points.columns() > 4 * points.stored_values() {
         return Ok(points.to_sparse::<f64>()?.into());
     }
-    let origin = typical_row(points);
+    let origin = points.typical_values(0..points.columns());
     let mut values = points.to_dense::<f64>().as_flat().into_owned();
     values
         .iter_mut()

@@ -7,17 +7,18 @@
 //! columns, measuring everything is the cheaper.
 
 use rayon::prelude::*;
+use wideberth_neighbors::tree::lanes;
 use wideberth_vectors::simd::{Aligned, Simd, load, prelude::*, store};
 use wideberth_vectors::{products::padded, vectorized};
 
 use super::nearest::{DOWN, Scanner, UP, bracket};
-use super::space::{BATCH, Batch, Space, Targets};
+use super::space::{Batch, Space, Targets};
 
 /// A row that changed its cluster.
 #[derive(Clone, Copy)]
 pub(super) struct Move {
     pub row: usize,
-    pub from: Option<u32>,
+    pub from: u32,
     pub to: u32,
 }
 
@@ -44,28 +45,31 @@ impl Assignment {
         let (rows, columns) = (space.len(), space.x.columns());
         // The bounds never take much more memory than the rows.
         let has_each = !space.is_narrow() && !space.x.is_sparse() && k <= 4 * columns;
+        let bounded = if space.swept.is_empty() { rows } else { 0 };
         let bounds = if has_each { padded::<f32>(k) } else { 1 };
         Self {
             labels: vec![0; rows],
-            uppers: vec![0.0; rows],
-            lowers: Aligned::zeros(rows * bounds),
+            uppers: vec![0.0; bounded],
+            lowers: Aligned::zeros(bounded * bounds),
             bounds,
         }
     }
 
     /// Puts `row` into `cluster`, whatever the distances.
     pub fn force(&mut self, row: usize, cluster: u32) -> Move {
-        self.uppers[row] = f32::INFINITY;
-        self.lowers[row * self.bounds..][..self.bounds].fill(0.0);
+        if let Some(upper) = self.uppers.get_mut(row) {
+            *upper = f32::INFINITY;
+            self.lowers[row * self.bounds..][..self.bounds].fill(0.0);
+        }
         Move {
             row,
-            from: Some(std::mem::replace(&mut self.labels[row], cluster)),
+            from: std::mem::replace(&mut self.labels[row], cluster),
             to: cluster,
         }
     }
 
     /// Gives each row its nearest centre. `shifts` are the centres' squared moves since the last
-    /// call, if there was one.
+    /// call, if there was one. Only then are there moves.
     pub fn update(
         &mut self,
         space: &Space<'_>,
@@ -128,24 +132,18 @@ impl Assignment {
 
     /// Measures every row against every centre.
     fn sweep(&mut self, space: &Space<'_>, targets: &Targets, has_labels: bool) -> Vec<Move> {
-        const BATCHES: usize = 16;
-        let tasks = self
-            .labels
-            .par_chunks_mut(BATCHES * BATCH)
-            .zip(space.swept.par_chunks(BATCHES));
+        let (rows, batches) = (space.batch_rows(), space.batches_per_task());
+        let tasks = (self.labels.par_chunks_mut(batches * rows)).zip(space.swept.par_chunks(batches));
         let sweep = |(labels, batches): (&mut [u32], &[Batch])| {
             let (mut scanner, mut moves) = (Scanner::new(space, targets), Vec::new());
-            for (labels, batch) in labels.chunks_mut(BATCH).zip(batches) {
+            for (labels, batch) in labels.chunks_mut(rows).zip(batches) {
                 scanner.scan_batch(batch);
-                for (at, label) in labels.iter_mut().enumerate().take(BATCH) {
-                    relabel(
-                        batch.rows[0] + at,
-                        label,
-                        scanner.centre(at),
-                        has_labels,
-                        &mut moves,
-                    );
-                }
+                vectorized!(simd => for (first, labels) in (0..).step_by(32).zip(labels.chunks_mut(32)) {
+                    for lane in lanes(scanner.changes(simd, first, labels)) {
+                        let at = first + lane;
+                        relabel(batch.rows[0] + at, &mut labels[lane], scanner.centre(at), has_labels, &mut moves);
+                    }
+                });
             }
             moves
         };
@@ -156,13 +154,9 @@ impl Assignment {
 /// Gives `row` the label `to`, and notes the move if it is one.
 #[inline(always)]
 fn relabel(row: usize, label: &mut u32, to: u32, has_label: bool, moves: &mut Vec<Move>) {
-    if !has_label || *label != to {
-        moves.push(Move {
-            row,
-            from: has_label.then_some(*label),
-            to,
-        });
-        *label = to;
+    let from = std::mem::replace(label, to);
+    if has_label && from != to {
+        moves.push(Move { row, from, to });
     }
 }
 
@@ -299,7 +293,7 @@ impl Part<'_> {
             if best.1 != own {
                 moves.push(Move {
                     row,
-                    from: Some(own as u32),
+                    from: own as u32,
                     to: best.1 as u32,
                 });
             }

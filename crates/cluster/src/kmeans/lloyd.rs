@@ -1,7 +1,9 @@
 //! Lloyd's rounds: move each centre to the mean of its rows, then each row to its nearest centre.
 
+use std::cell::OnceCell;
+
 use wideberth_estimator::{Context, Result, Samples};
-use wideberth_vectors::{Rows, products::add_scaled, slices::squared_distance};
+use wideberth_vectors::{Rows, products::add_scaled, slices::{dot, squared_distance}};
 
 use super::bounds::Assignment;
 use super::space::{Space, Targets};
@@ -23,23 +25,24 @@ pub(super) fn run(
     let mut targets = space.aim(&centres);
     let mut assignment = Assignment::new(space, k);
     let mut sums = Sums::new(k, centres.columns());
-    let mut moves = assignment.update(space, &targets, None);
+    assignment.update(space, &targets, None);
+    sums.add(&space.x, weights, &assignment.labels);
     let (mut round, mut gauge, mut may_swap) = (0, None, may_swap && k > 2);
     loop {
         round += 1;
-        sums.apply(space.x, weights, &moves);
         fill_empty_clusters(space, weights, &targets, &mut assignment, &mut sums, k);
         let (mut next, mut shifts) = sums.means(&centres)?;
         targets = space.aim(&next);
 
-        let current = || space.inertia(weights, &targets, &assignment.labels);
-        let gauge = gauge.get_or_insert_with(|| Gauge::new(&next, &sums, current()));
-        if round > 1 && gauge.gap(&shifts, &sums) <= rounds.tol {
-            gauge.inertia = current();
+        let measured = OnceCell::new();
+        let distances = || measured.get_or_init(|| space.distances(&targets, &assignment.labels));
+        let gauge = gauge.get_or_insert_with(|| Gauge::new(&next, &sums, dot(weights, distances())));
+        if gauge.gap(&shifts, &sums) <= rounds.tol && shifts.iter().any(|&shift| shift > 0.0) {
+            gauge.inertia = dot(weights, distances());
         }
         let mut gap = gauge.gap(&shifts, &sums);
         if may_swap && (gap <= rounds.tol || gauge.gain(&shifts, &sums) <= SLOW) {
-            match swaps::improve(space, weights, &assignment.labels, &sums, &next)? {
+            match swaps::improve(space, weights, (&assignment.labels, distances()), &sums, &next)? {
                 Some(better) => {
                     shifts = better
                         .rows()
@@ -57,16 +60,27 @@ pub(super) fn run(
         }
 
         centres = next;
-        moves = assignment.update(space, &targets, Some(&shifts));
+        let moves = assignment.update(space, &targets, Some(&shifts));
+        sums.apply(&space.x, weights, &moves);
         if moves.is_empty() && !may_swap {
             gap = 0.0;
         }
         if rounds.is_over(round, gap, context)? {
-            let inertia = space.inertia(weights, &targets, &assignment.labels);
+            // Only the rows that moved are measured again, unless a swap has moved the centres.
+            let distances = match measured.into_inner().filter(|_| !may_swap) {
+                Some(mut distances) => {
+                    for moved in moves {
+                        distances[moved.row] = space.exact(moved.row, &targets, moved.to as usize);
+                    }
+                    distances
+                }
+                None => space.distances(&targets, &assignment.labels),
+            };
             return Ok(Run {
                 centres,
+                sizes: sums.sizes(),
                 labels: assignment.labels,
-                report: rounds.report(round, inertia, gap)?,
+                report: rounds.report(round, dot(weights, &distances), gap)?,
             });
         }
     }
@@ -134,7 +148,7 @@ fn fill_empty_clusters(
     let mut farthest = rows.into_iter();
     for cluster in empty {
         if let Some(row) = farthest.find(|&row| sums.rows(assignment.labels[row] as usize) > 1) {
-            sums.apply(space.x, weights, &[assignment.force(row, cluster as u32)]);
+            sums.apply(&space.x, weights, &[assignment.force(row, cluster as u32)]);
         }
     }
 }

@@ -2,10 +2,10 @@
 //! chose it.
 
 use wideberth_estimator::{Context, Generator, Result, Samples};
-use wideberth_vectors::Rows;
+use wideberth_vectors::{Rows, slices::dot};
 
 use super::seeding::Lottery;
-use super::{Centres, Run, bounds::Move, lloyd, nearest, space::Space, sums::Sums};
+use super::{Centres, Run, lloyd, nearest, space::Space, sums::Sums};
 use crate::training::Rounds;
 
 /// The fit ends after this many batches in a row that set no record.
@@ -27,7 +27,7 @@ pub(super) fn run(
     // Drawing by weight stands in for weighting what is drawn.
     let (lottery, ones) = (
         Lottery::new(weights.iter().copied()),
-        vec![1.0; space.len()],
+        vec![1.0; batch_size],
     );
     let mut sums = Sums::new(centres.len(), centres.columns());
     let (mut batches, mut smoothed, mut records) = (0_u64, None, [f64::MAX; PATIENCE]);
@@ -35,20 +35,9 @@ pub(super) fn run(
         let rows: Vec<_> = (0..batch_size).map(|_| lottery.draw(random).0).collect();
         let targets = space.aim(&centres);
         let labels = nearest::of_rows(space, &targets, &rows);
-        let moves: Vec<_> = rows
-            .iter()
-            .zip(labels)
-            .map(|(&row, to)| Move {
-                row,
-                from: None,
-                to,
-            })
-            .collect();
-        let inertia: f64 = moves
-            .iter()
-            .map(|moved| space.exact(moved.row, &targets, moved.to as usize))
-            .sum();
-        sums.apply(space.x, &ones, &moves);
+        let batch = space.select(&rows);
+        let inertia: f64 = batch.distances(&targets, &labels).iter().sum();
+        sums.add(&batch.x, &ones, &labels);
         centres = sums.means(&centres)?.0;
 
         let level = smoothed.map_or(inertia, |level: f64| level + SMOOTHING * (inertia - level));
@@ -65,22 +54,19 @@ pub(super) fn run(
         }
     };
 
-    let mut labels = nearest::of_all(space, &space.aim(&centres));
-    let mut used = vec![false; centres.len()];
-    labels.iter().for_each(|&label| used[label as usize] = true);
-    if used.contains(&false) {
+    let (targets, mut sizes) = (space.aim(&centres), vec![0.0; centres.len()]);
+    let labels = nearest::of_all(space, &targets);
+    (labels.iter().zip(weights)).for_each(|(&label, weight)| sizes[label as usize] += weight);
+    let report = |inertia| rounds.report(batches.div_ceil(batches_per_round), inertia, gap);
+    if sizes.contains(&0.0) {
         // Lloyd's rounds give every centre rows.
-        Run {
-            centres,
-            labels,
-            ..
-        } = lloyd::run(space, weights, centres, rounds, false, context)?;
+        let run = lloyd::run(space, weights, centres, rounds, false, context)?;
+        return Ok(Run { report: report(run.report.objective)?, ..run });
     }
-    let inertia = space.inertia(weights, &space.aim_singly(&centres), &labels);
-    let report = rounds.report(batches.div_ceil(batches_per_round), inertia, gap)?;
     Ok(Run {
+        report: report(dot(weights, &space.distances(&targets, &labels)))?,
         centres,
+        sizes,
         labels,
-        report,
     })
 }

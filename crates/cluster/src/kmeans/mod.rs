@@ -48,6 +48,8 @@ pub struct KMeans {
 /// The outcome of one start.
 pub(crate) struct Run {
     pub centres: Centres,
+    /// The weight of each cluster.
+    pub sizes: Vec<f64>,
     pub labels: Vec<u32>,
     pub report: FitReport,
 }
@@ -138,11 +140,7 @@ impl<'a> Fit<MatrixView<'a>, ()> for KMeans {
                 }
             },
         )?;
-        let mut sizes = vec![0.0; rounds.k];
-        for (&label, weight) in best.labels.iter().zip(&training.weights) {
-            sizes[label as usize] += weight;
-        }
-        KMeansModel::new(columns.expand(best.centres)?, sizes, best.report)
+        KMeansModel::new(columns.expand(best.centres)?, best.sizes, best.report)
     }
 }
 

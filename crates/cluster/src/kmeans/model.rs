@@ -2,12 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Error, FitReport, IntoSamples, Predict, Result, Samples};
-use wideberth_neighbors::magnitude;
+use wideberth_neighbors::{Norm, magnitude};
 use wideberth_vectors::{Matrix, MatrixView};
 
 use super::{Space, columns::Columns, nearest};
 use crate::memory;
 use crate::training::{LARGEST, check_centres};
+
+/// Up to this many rows, readying the centres costs more than it saves.
+const FEW_ROWS: usize = 8;
 
 /// A fitted [`KMeans`](super::KMeans). It predicts the number of the nearest centre.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -69,7 +72,15 @@ impl<'a> Predict<MatrixView<'a>> for KMeansModel {
     fn predict(&self, x: impl IntoSamples<MatrixView<'a>>) -> Result<Vec<usize>> {
         let (x, centres) = (x.into_samples()?, self.centres());
         x.check_width(centres.columns())?;
-        let largest = magnitude(&x, LARGEST)?.max(centres.magnitude());
+        let largest = magnitude(&x, LARGEST)?;
+        if x.len() <= FEW_ROWS && !x.is_sparse() && !centres.is_sparse() {
+            let nearest = |row| {
+                let distances = (0..centres.len()).map(|centre| (Norm::Squares.between(&x, row, centres, centre), centre));
+                distances.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |nearest| nearest.1)
+            };
+            return Ok((0..x.len()).map(nearest).collect());
+        }
+        let largest = largest.max(centres.magnitude());
         // A column in which every centre is 0 adds the same to each distance.
         let columns = Columns::used_by(centres, None);
         let (x, centres) = (columns.restrict(&x)?, columns.restrict(centres)?);

@@ -58,6 +58,22 @@ impl<'a> Scanner<'a> {
         self.centres[at].to_bits()
     }
 
+    /// Marks those of 32 `labels` that are not the centres of the block's rows from `first` on.
+    /// It marks all of fewer.
+    #[inline(always)]
+    pub fn changes<S: Simd>(&self, simd: S, first: usize, labels: &[u32]) -> u32 {
+        if labels.len() < 32 {
+            return (1 << labels.len()) - 1;
+        }
+        let mut same = 0;
+        for at in (0..32).step_by(S::u32s::LEN) {
+            let found: S::u32s = load(simd, &self.centres, first + at).bitcast();
+            let labels = S::u32s::from_slice(simd, &labels[at..at + S::u32s::LEN]);
+            same |= found.simd_eq(labels).to_bitmask() << at;
+        }
+        !same as u32
+    }
+
     /// Hands `visit` each block of `rows`, with its results.
     pub fn scan(&mut self, rows: &[usize], visit: &mut dyn FnMut(&[usize], &Self)) {
         let space = self.space;

@@ -3,20 +3,25 @@
 //! Greedy k-means++ (Arthur and Vassilvitskii 2007) draws a few rows in proportion to their weighted
 //! squared distance from the centres so far, and adds the one that leaves the least inertia. Rows
 //! are drawn by running sums in row order, so weight 2 draws like a repeated row.
+//!
+//! Among many rows, a rough start is drawn from a sample, and then takes Lloyd's first rounds there,
+//! where they are cheap.
 
 use rand::RngExt;
 use rayon::prelude::*;
-use wideberth_estimator::{Context, Generator, Result, Samples};
+use wideberth_estimator::{Context, Generator, Result, generator};
 use wideberth_vectors::simd::{Aligned, Simd, load, prelude::*, splat, store};
-use wideberth_vectors::{Dense, vectorized};
+use wideberth_vectors::{Dense, Samples, products::padded, slices::dot, vectorized};
 
 use super::space::{Batch, Space, Targets};
-use super::{Centres, columns::Columns};
+use super::{Centres, KMeans, columns::Columns, lloyd};
 use crate::{memory, training::Rounds};
 
 /// The size of the sample that stands in for many rows.
-const SMALLEST_SAMPLE: usize = 4096;
-const SAMPLE_PER_CENTRE: usize = 40;
+const SMALLEST_SAMPLE: usize = 2048;
+const SAMPLE_PER_CENTRE: usize = 64;
+/// The rounds on a sample stop at this tolerance, as its means are no more exact.
+const SAMPLE_TOLERANCE: f64 = 2e-3;
 /// A rough distance below this many times its slack is measured again.
 const TRUSTED: f32 = 8.0;
 
@@ -86,19 +91,11 @@ impl Lottery {
     }
 }
 
-/// The number of rows that are packed together.
-fn block_rows(space: &Space<'_>) -> usize {
-    if space.x.is_sparse() || space.x.columns() < 128 {
-        512
-    } else {
-        64
-    }
-}
-
 /// Rows that are packed once for all steps of all starts. Padding has weight 0.
-struct Block {
-    batch: Batch,
-    weights: Vec<f32>,
+#[derive(Clone, Copy)]
+struct Block<'b> {
+    batch: &'b Batch,
+    weights: &'b [f32],
 }
 
 /// A block's squared distances to the nearest centre so far, and what each trial would make of them.
@@ -111,66 +108,82 @@ struct Standing {
 /// Makes starts.
 pub(super) struct Seeder<'a> {
     space: &'a Space<'a>,
+    weights: &'a [f64],
     rounds: &'a Rounds,
-    lottery: Lottery,
-    blocks: Vec<Block>,
+    /// The rows that k-means++ looks at, unless it is all. They count equally.
+    sample: Option<Space<'a>>,
+    /// Those rows, unless their space has packed them already.
+    packed: Vec<Batch>,
+    /// Their weights, padded.
+    masses: Vec<f32>,
 }
 
 impl<'a> Seeder<'a> {
     /// If swaps will mend the start, it may be `rough`: k-means++ then looks at a sample of many rows.
     pub fn new(
         space: &'a Space<'a>,
-        weights: &[f64],
+        weights: &'a [f64],
         rounds: &'a Rounds,
         rough: bool,
     ) -> Result<Self> {
         let values = 5.0 * rounds.k as f64 * space.x.columns() as f64;
         memory::check(values, "the centres", "lower k or drop columns")?;
-        let lottery = Lottery::new(weights.iter().copied());
-        let sample = Some(SMALLEST_SAMPLE.max(SAMPLE_PER_CENTRE * rounds.k))
-            .filter(|&size| rough && rounds.k > 2 && 2 * size < space.len());
-        let mut random = wideberth_estimator::generator(rounds.seed);
-        let heaviest = weights.iter().copied().fold(0.0, f64::max);
-        let rows: Vec<_> = match sample {
-            _ if rounds.init != Init::PlusPlus => Vec::new(),
-            Some(size) => (0..size).map(|_| lottery.draw(&mut random).0).collect(),
-            None => (0..space.len()).collect(),
-        };
-        let pack = |rows: &[usize]| {
-            let (batch, weight) = (space.batch(rows), |&row: &usize| {
-                sample.map_or((weights[row] / heaviest) as f32, |_| 1.0)
-            });
-            let mut weights: Vec<_> = rows.iter().map(weight).collect();
-            weights.resize(batch.slacks.len(), 0.0);
-            Block { batch, weights }
-        };
-        Ok(Self {
+        let mut seeder = Self {
             space,
+            weights,
             rounds,
-            lottery,
-            blocks: rows.par_chunks(block_rows(space)).map(pack).collect(),
-        })
+            sample: None,
+            packed: Vec::new(),
+            masses: Vec::new(),
+        };
+        if rounds.init != Init::PlusPlus {
+            return Ok(seeder);
+        }
+        let size = SMALLEST_SAMPLE.max(SAMPLE_PER_CENTRE * rounds.k);
+        if rough && rounds.k > 2 && 2 * size < space.len() {
+            let rows = stratified_sample(weights, size, &mut generator(rounds.seed));
+            (seeder.sample, seeder.masses) = (Some(space.select(&rows).swept_if_cheap(rounds.k)), vec![1.0; size]);
+        } else {
+            let heaviest = weights.iter().fold(0, |most, weight| weight.to_bits().max(most));
+            let masses = weights.iter().map(|weight| (weight / f64::from_bits(heaviest)) as f32);
+            seeder.masses = masses.collect();
+        }
+        seeder.masses.resize(padded::<f32>(seeder.masses.len()), 0.0);
+        if seeder.pool().swept.is_empty() {
+            seeder.packed = seeder.pool().batches();
+        }
+        Ok(seeder)
+    }
+
+    /// The rows that k-means++ looks at.
+    fn pool(&self) -> &Space<'a> {
+        self.sample.as_ref().unwrap_or(self.space)
     }
 
     pub fn start(&self, random: &mut Generator, context: &Context) -> Result<Centres> {
-        match &self.rounds.init {
-            Init::Given(centres) => Ok(centres.clone()),
-            Init::First => Ok(self.space.centres_at(&Vec::from_iter(0..self.rounds.k))),
-            Init::Random => Ok(self.space.centres_at(&self.random_rows(random))),
-            Init::PlusPlus => Ok(self.space.centres_at(&self.plus_plus(random, context)?)),
-        }
+        let rows = match &self.rounds.init {
+            Init::Given(centres) => return Ok(centres.clone()),
+            Init::First => Vec::from_iter(0..self.rounds.k),
+            Init::Random => self.random_rows(random),
+            Init::PlusPlus => self.plus_plus(random, context)?,
+        };
+        let centres = self.pool().centres_at(&rows);
+        let Some(sample) = &self.sample else {
+            return Ok(centres);
+        };
+        let (rounds, weights) = (KMeans::new(0).tol(SAMPLE_TOLERANCE).rounds, vec![1.0; sample.len()]);
+        Ok(lloyd::run(sample, &weights, centres, &rounds, true, &context.for_parts(1))?.centres)
     }
 
     /// Equal rows are drawn again a few times. Any that remain become empty clusters and are moved.
     fn random_rows(&self, random: &mut Generator) -> Vec<usize> {
-        let mut rows: Vec<_> = (0..self.rounds.k)
-            .map(|_| self.lottery.draw(random).0)
-            .collect();
+        let lottery = Lottery::new(self.weights.iter().copied());
+        let mut rows = Vec::from_iter((0..self.rounds.k).map(|_| lottery.draw(random).0));
         for _ in 0..16 {
             let originals = self.space.x.select(&rows).originals();
             for (at, row) in rows.iter_mut().enumerate() {
                 if originals[at] != at {
-                    *row = self.lottery.draw(random).0;
+                    *row = lottery.draw(random).0;
                 }
             }
         }
@@ -178,27 +191,19 @@ impl<'a> Seeder<'a> {
     }
 
     fn plus_plus(&self, random: &mut Generator, context: &Context) -> Result<Vec<usize>> {
-        let k = self.rounds.k;
+        let (k, pool) = (self.rounds.k, self.pool());
         let trials = 2 + (k as f64).ln() as usize;
-        let standing = |block: &Block| Standing {
-            closest: vec![f32::MAX; block.weights.len()],
-            trials: Aligned::zeros(trials * block.weights.len()),
-            inertias: Vec::new(),
-        };
-        let mut standings: Vec<_> = self.blocks.iter().map(standing).collect();
-        let (mut chosen, mut candidates, mut best) =
-            (Vec::new(), vec![self.lottery.draw(random).0], None);
+        let batches = pool.swept.iter().chain(&self.packed);
+        let blocks = batches.zip(self.masses.chunks(pool.batch_rows()));
+        let blocks = Vec::from_iter(blocks.map(|(batch, weights)| Block { batch, weights }));
+        let mut standings = Vec::from_iter(blocks.iter().map(|block| Standing::new(block, trials)));
+        let (mut chosen, mut candidates, mut best) = (Vec::new(), draw(&blocks, &standings, 0, 1, random), 0);
         loop {
             context.check()?;
-            let targets = self
-                .space
-                .aim_at_batches(&self.space.centres_at(&candidates));
-            let blocks = standings
-                .par_iter_mut()
-                .zip(&self.blocks)
-                .with_min_len(if self.space.is_narrow() { 8 } else { 2 });
-            blocks
-                .for_each(|(standing, block)| standing.try_out(self.space, block, best, &targets));
+            let targets = pool.aim_at_batches(&pool.centres_at(&candidates));
+            let tasks = standings.par_iter_mut().zip(&blocks);
+            (tasks.with_min_len(pool.batches_per_task()))
+                .for_each(|(standing, block)| standing.try_out(pool, block, (!chosen.is_empty()).then_some(best), &targets));
             let inertia = |trial: usize| {
                 standings
                     .iter()
@@ -213,26 +218,55 @@ impl<'a> Seeder<'a> {
             if chosen.len() == k {
                 return Ok(chosen);
             }
-            let by_block = Lottery::new(standings.iter().map(|standing| standing.inertias[winner]));
-            let draw = |_| {
-                let (at, mass) = by_block.draw(random);
-                let (rows, weights) = (&self.blocks[at].batch.rows, &self.blocks[at].weights);
-                let distances = &standings[at].trials[winner * weights.len()..][..rows.len()];
-                rows[Lottery::new(distances.iter().zip(weights).map(|(d, w)| f64::from(d * w)))
-                    .at(mass)
-                    .0]
-            };
-            (candidates, best) = ((0..trials).map(draw).collect(), Some(winner));
+            (candidates, best) = (draw(&blocks, &standings, winner, trials, random), winner);
         }
     }
 }
 
+/// `count` rows, drawn in proportion to their weighted distances after `trial`.
+fn draw(blocks: &[Block<'_>], standings: &[Standing], trial: usize, count: usize, random: &mut Generator) -> Vec<usize> {
+    let by_block = Lottery::new(standings.iter().map(|standing| standing.inertias[trial]));
+    let draw = |_| {
+        let (at, mass) = by_block.draw(random);
+        let Block { batch, weights } = blocks[at];
+        let distances = &standings[at].trials[trial * weights.len()..][..batch.rows.len()];
+        let by_row = Lottery::new(distances.iter().zip(weights).map(|(d, w)| f64::from(d * w)));
+        batch.rows[by_row.at(mass).0]
+    };
+    (0..count).map(draw).collect()
+}
+
+/// `size` ascending rows: one from each of as many equal parts of the total weight.
+fn stratified_sample(weights: &[f64], size: usize, random: &mut Generator) -> Vec<usize> {
+    let (step, mut row, mut passed) = (weights.iter().sum::<f64>() / size as f64, 0, weights[0]);
+    let draw = |part| {
+        let mass = (part as f64 + random.random::<f64>()) * step;
+        while passed <= mass && row + 1 < weights.len() {
+            row += 1;
+            passed += weights[row];
+        }
+        row
+    };
+    (0..size).map(draw).collect()
+}
+
 impl Standing {
+    /// Before the first centre, every row is at distance 1.
+    fn new(block: &Block<'_>, trials: usize) -> Self {
+        let mut lines = Aligned::zeros(trials * block.weights.len());
+        lines[..block.weights.len()].fill(1.0);
+        Self {
+            closest: vec![f32::MAX; block.weights.len()],
+            inertias: vec![dot(&lines[..block.weights.len()], block.weights).into()],
+            trials: lines,
+        }
+    }
+
     /// Adopts the `winner` of the last trials, and tries each of `targets` as the next centre.
     fn try_out(
         &mut self,
         space: &Space<'_>,
-        block: &Block,
+        block: &Block<'_>,
         winner: Option<usize>,
         targets: &Targets,
     ) {
@@ -242,7 +276,7 @@ impl Standing {
                 .copy_from_slice(&self.trials[winner * stride..][..stride]);
         }
         let trials = &mut self.trials[..targets.len() * stride];
-        space.rough(targets, &block.batch, trials);
+        space.rough(targets, block.batch, trials);
         self.inertias.clear();
         for (trial, line) in trials.chunks_exact_mut(stride).enumerate() {
             let (mut inertia, doubtful) =
@@ -264,7 +298,7 @@ impl Standing {
 /// Lowers `line` to `closest`. Returns its weighted sum, and whether a value that mattered was too
 /// small to trust.
 #[inline(always)]
-fn shorten<S: Simd>(simd: S, line: &mut [f32], closest: &[f32], block: &Block) -> (f32, bool) {
+fn shorten<S: Simd>(simd: S, line: &mut [f32], closest: &[f32], block: &Block<'_>) -> (f32, bool) {
     let (mut sum, mut doubts) = (splat(simd, 0.0_f32), 0);
     for at in (0..line.len()).step_by(S::f32s::LEN) {
         let (value, closest, slack) = (
@@ -275,7 +309,7 @@ fn shorten<S: Simd>(simd: S, line: &mut [f32], closest: &[f32], block: &Block) -
         doubts |= (value.simd_lt(slack * TRUSTED) & value.simd_lt(closest + slack)).to_bitmask();
         let value = value.min(closest);
         store(simd, line, at, value);
-        sum = value.mul_add(load(simd, &block.weights, at), sum);
+        sum = value.mul_add(load(simd, block.weights, at), sum);
     }
     (sum.reduce_sum(), doubts != 0)
 }

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use wideberth_estimator::{Samples, rescaled::rescale_rows};
 use wideberth_neighbors::{Norm, Screen};
 use wideberth_vectors::products::{multiply_padded, padded};
-use wideberth_vectors::simd::{Aligned, Simd, load, prelude::*, splat, store};
+use wideberth_vectors::simd::{Aligned, Simd, f64x8, load, prelude::*, splat, store};
 use wideberth_vectors::{
-    Float, Matrix, MatrixView, Row, Rows, SparseRow, pages, slices, sparse, vectorized, with_rows,
+    Float, Matrix, MatrixView, Row, Rows, SparseRow, slices, sparse, vectorized, with_rows,
 };
 
 use super::Centres;
@@ -19,12 +19,14 @@ use super::Centres;
 pub(super) const BATCH: usize = 256;
 /// From this many columns on, turning rows into lanes costs more than the lanes that centres waste.
 const WIDE: usize = 16;
+/// Up to this many wide rows, a packed copy is small beside the cache.
+const FEW_ROWS: usize = 4096;
 /// The distance to a centre that only pads a line.
 const ABSENT: f32 = f32::MAX / 4.0;
 
 /// The rows to be clustered.
 pub(crate) struct Space<'a> {
-    pub x: &'a MatrixView<'a>,
+    pub x: MatrixView<'a>,
     /// For dense rows, what is subtracted, and `scale` for each column.
     origin: Vec<f64>,
     factors: Vec<f64>,
@@ -68,13 +70,13 @@ impl Targets {
 impl<'a> Space<'a> {
     /// No value of `x` or of any centre may exceed `magnitude`. Rough distances are finest near the
     /// typical row of `amid`.
-    pub fn new(x: &'a MatrixView<'a>, amid: &MatrixView<'_>, magnitude: f64) -> Self {
+    pub fn new(x: &MatrixView<'a>, amid: &MatrixView<'_>, magnitude: f64) -> Self {
         let (origin, longest) = match x.is_sparse() {
             true => (
                 Vec::new(),
                 with_rows!(x, x => x.rows().map(|row| row.values().len()).max()),
             ),
-            false => (crate::training::typical_row(amid), Some(x.columns())),
+            false => (amid.typical_values(0..amid.columns()), Some(x.columns())),
         };
         let (longest, scale) = (
             longest.unwrap_or(0),
@@ -83,7 +85,7 @@ impl<'a> Space<'a> {
         // The squared norms are sums too.
         let terms = longest + longest.min(WIDE).max(longest / 8);
         Self {
-            x,
+            x: x.clone(),
             factors: vec![scale; origin.len()],
             origin,
             scale,
@@ -93,16 +95,50 @@ impl<'a> Space<'a> {
     }
 
     /// The space for many rounds with `k` centres.
-    pub fn for_rounds(x: &'a MatrixView<'a>, magnitude: f64, k: usize) -> Self {
-        let mut space = Self::new(x, x, magnitude);
-        // Choosing the nearest costs about as much as ten more columns.
-        if space.is_narrow() && k * (x.columns() + 10) <= 400 {
-            let firsts = (0..x.len()).into_par_iter().step_by(BATCH).with_min_len(16);
-            let pack =
-                |first: usize| space.batch(&Vec::from_iter(first..x.len().min(first + BATCH)));
-            space.swept = firsts.map(pack).collect();
+    pub fn for_rounds(x: &MatrixView<'a>, magnitude: f64, k: usize) -> Self {
+        Self::new(x, x, magnitude).swept_if_cheap(k)
+    }
+
+    /// The space of some of the rows.
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            x: self.x.select(rows),
+            origin: self.origin.clone(),
+            factors: self.factors.clone(),
+            swept: Vec::new(),
+            ..*self
         }
-        space
+    }
+
+    pub(super) fn swept_if_cheap(mut self, k: usize) -> Self {
+        let is_cheap = match self.is_narrow() {
+            // Choosing the nearest costs about as much as ten more columns.
+            true => k * (self.x.columns() + 10) <= 400,
+            false => !self.x.is_sparse() && k <= 32 && self.len() <= FEW_ROWS,
+        };
+        if is_cheap {
+            self.swept = self.batches();
+        }
+        self
+    }
+
+    /// All rows, in runs of [`batch_rows`](Self::batch_rows).
+    pub(super) fn batches(&self) -> Vec<Batch> {
+        let size = self.batch_rows();
+        let pack = |first: usize| self.batch(&Vec::from_iter(first..self.len().min(first + size)));
+        let firsts = (0..self.len()).into_par_iter().step_by(size);
+        firsts.with_min_len(self.batches_per_task()).map(pack).collect()
+    }
+
+    pub(super) fn batch_rows(&self) -> usize {
+        match self.x.is_sparse() || self.x.columns() < 128 {
+            true => BATCH,
+            false => BATCH / 4,
+        }
+    }
+
+    pub(super) fn batches_per_task(&self) -> usize {
+        if self.is_narrow() { 16 } else { 2 }
     }
 
     pub fn len(&self) -> usize {
@@ -184,7 +220,7 @@ impl<'a> Space<'a> {
         let (columns, places) = (self.x.columns(), padded::<f32>(rows.len()));
         let (mut slacks, mut packed) = (vec![0.0; places], Aligned::default());
         if self.x.is_sparse() {
-            with_rows!(self.x, x => for (norm, &row) in slacks.iter_mut().zip(rows) {
+            with_rows!(&self.x, x => for (norm, &row) in slacks.iter_mut().zip(rows) {
                 *norm = self.scaled_norm(x.row(row));
             });
         } else {
@@ -192,7 +228,7 @@ impl<'a> Space<'a> {
             let mut group = vec![0.0_f32; GROUP * columns];
             for (number, rows) in rows.chunks(GROUP).enumerate() {
                 rescale_rows(
-                    self.x,
+                    &self.x,
                     rows,
                     &self.origin,
                     &self.factors,
@@ -273,7 +309,7 @@ impl<'a> Space<'a> {
         if self.x.is_sparse() {
             let outputs = rows.iter().zip(lines.chunks_exact_mut(width)).zip(slacks);
             return vectorized!(simd => for ((&row, line), slack) in outputs {
-                *slack = self.slack(match self.x {
+                *slack = self.slack(match &self.x {
                     MatrixView::SparseF32(x) => self.sparse_line(simd, &targets.table, x.row(row), line),
                     MatrixView::SparseF64(x) => self.sparse_line(simd, &targets.table, x.row(row), line),
                     _ => 0.0,
@@ -282,7 +318,7 @@ impl<'a> Space<'a> {
         }
         let stride = padded::<f32>(columns + 2);
         let lifted = scratch.scratch(rows.len() * stride);
-        rescale_rows(self.x, rows, &self.origin, &self.factors, lifted, stride);
+        rescale_rows(&self.x, rows, &self.origin, &self.factors, lifted, stride);
         for (row, slack) in lifted.chunks_exact_mut(stride).zip(slacks) {
             let norm = slices::dot(&row[..columns], &row[..columns]);
             (row[columns], row[columns + 1], *slack) = (1.0, norm, self.slack(norm));
@@ -315,29 +351,28 @@ impl<'a> Space<'a> {
         norm
     }
 
-    /// Starts loading `rows`. Waiting for one takes longer than measuring it, and no processor
-    /// foresees the gaps between them.
+    /// Starts loading `rows`. Waiting for one takes longer than measuring it.
     pub(super) fn prefetch(&self, rows: &[usize]) {
-        with_rows!(self.x, x => rows.iter().for_each(|&row| pages::prefetch(x.row(row).values())));
+        with_rows!(&self.x, x => rows.iter().for_each(|&row| x.row(row).prefetch()));
     }
 
     /// The squared distance from a row to a centre, in the data's units.
     #[inline(always)]
     pub(super) fn exact(&self, row: usize, targets: &Targets, centre: usize) -> f64 {
-        match (self.x, &targets.centres) {
+        match (&self.x, &targets.centres) {
             (MatrixView::SparseF32(x), MatrixView::DenseF64(centres)) => {
                 sparse_distance(x.row(row), &centres[centre], targets.norms[centre])
             }
             (MatrixView::SparseF64(x), MatrixView::DenseF64(centres)) => {
                 sparse_distance(x.row(row), &centres[centre], targets.norms[centre])
             }
-            _ => Norm::Squares.between(self.x, row, &targets.centres, centre),
+            _ => Norm::Squares.between(&self.x, row, &targets.centres, centre),
         }
     }
 
     /// The squared distance from each row to the centre that its label names.
     pub(super) fn distances(&self, targets: &Targets, labels: &[u32]) -> Vec<f64> {
-        let (mut distances, step) = (vec![0.0; labels.len()], self.rows_per_task());
+        let (mut distances, step) = (vec![0.0; labels.len()], self.x.rows_per_task().min(4096));
         let tasks = distances
             .par_chunks_mut(step)
             .zip(labels.par_chunks(step))
@@ -348,53 +383,18 @@ impl<'a> Space<'a> {
         distances
     }
 
-    /// The weighted sum of those, in an order that does not depend on the threads.
-    pub(super) fn inertia(&self, weights: &[f64], targets: &Targets, labels: &[u32]) -> f64 {
-        let step = self.rows_per_task();
-        let sum = |(task, (weights, labels)): (usize, (&[f64], &[u32]))| {
-            let mut distances = vec![0.0; labels.len()];
-            self.write_distances(targets, task * step, labels, &mut distances);
-            slices::dot(weights, &distances)
-        };
-        let tasks = weights
-            .par_chunks(step)
-            .zip(labels.par_chunks(step))
-            .enumerate();
-        tasks.map(sum).collect::<Vec<_>>().iter().sum()
-    }
-
-    fn rows_per_task(&self) -> usize {
-        self.x.rows_per_task().min(4096)
-    }
-
     /// Unlike [`exact`](Self::exact), these decide no ties, so they are summed in the fastest order.
     fn write_distances(&self, targets: &Targets, first: usize, labels: &[u32], out: &mut [f64]) {
-        #[inline(always)]
-        fn between<T: Float>(row: &[T], centre: &[f64]) -> f64 {
-            let ((runs, rest), (centres, last)) = (row.as_chunks::<4>(), centre.as_chunks::<4>());
-            let mut sums = [[0.0; 4]; 2];
-            for (run, centre) in runs.iter().zip(centres) {
-                let squares =
-                    [0, 1, 2, 3].map(|k| sums[0][k] + (run[k].to_f64() - centre[k]).powi(2));
-                sums = [sums[1], squares];
-            }
-            let [a, b, c, d] = [0, 1, 2, 3].map(|k| sums[0][k] + sums[1][k]);
-            let rest = rest
-                .iter()
-                .zip(last)
-                .map(|(value, centre)| (value.to_f64() - centre).powi(2));
-            rest.fold((a + c) + (b + d), |sum, square| sum + square)
-        }
         let rows = (first..).zip(labels).zip(out);
-        match (self.x, &targets.centres) {
+        match (&self.x, &targets.centres) {
             (MatrixView::DenseF32(x), MatrixView::DenseF64(centres)) => {
-                vectorized!(_ => for ((row, &label), out) in rows {
-                    *out = between(x.row(row), centres.row(label as usize));
+                vectorized!(simd => for ((row, &label), out) in rows {
+                    *out = dense_distance(simd, x.row(row), centres.row(label as usize));
                 })
             }
             (MatrixView::DenseF64(x), MatrixView::DenseF64(centres)) => {
-                vectorized!(_ => for ((row, &label), out) in rows {
-                    *out = between(x.row(row), centres.row(label as usize));
+                vectorized!(simd => for ((row, &label), out) in rows {
+                    *out = dense_distance(simd, x.row(row), centres.row(label as usize));
                 })
             }
             _ => rows
@@ -428,6 +428,19 @@ fn table(
         });
     table[norms * width..][k..width].fill(ABSENT);
     table
+}
+
+#[inline(always)]
+fn dense_distance<S: Simd, T: Float>(simd: S, row: &[T], centre: &[f64]) -> f64 {
+    let ((runs, rest), (centres, last)) = (row.as_chunks::<8>(), centre.as_chunks::<8>());
+    // Two sums hide the latency of the additions.
+    let mut sums = [f64x8::splat(simd, 0.0); 2];
+    for (run, centre) in runs.iter().zip(centres) {
+        let difference = f64x8::from_slice(simd, &run.map(T::to_f64)) - f64x8::from_slice(simd, centre);
+        sums = [sums[1], difference.mul_add(difference, sums[0])];
+    }
+    let squares = (rest.iter().zip(last)).map(|(value, centre)| (value.to_f64() - centre).powi(2));
+    (sums[0] + sums[1]).reduce_sum() + squares.sum::<f64>()
 }
 
 /// Takes the row's entries alone, unless the rest of the centre's norm would cancel.

@@ -3,9 +3,11 @@
 //! Each sum also keeps what its additions rounded off. So neither a large offset nor an outlier
 //! that passes through a cluster leaves a trace in its mean.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 use wideberth_estimator::{Result, Samples};
-use wideberth_vectors::{Dense, Float, MatrixView, Row, Rows, slices, vectorized, with_rows};
+use wideberth_vectors::{Dense, Float, MatrixView, Row, Rows, simd::Aligned, slices, vectorized, with_rows};
 
 use super::{Centres, bounds::Move};
 
@@ -14,12 +16,11 @@ const SERIAL: usize = 1 << 15;
 /// The most parts in which moves are summed.
 const PARTS: usize = 8;
 
-#[derive(Clone)]
 struct Sum {
     rows: isize,
     weight: [f64; 2],
-    values: Vec<f64>,
-    residues: Vec<f64>,
+    values: Aligned<f64>,
+    residues: Aligned<f64>,
 }
 
 /// Adds `term` to `sum`, and the rounding error to `residue` (Knuth's two-sum).
@@ -49,7 +50,7 @@ impl Sum {
 
     #[inline(always)]
     fn add_dense<T: Float>(&mut self, row: &[T], weight: f64) {
-        for ((sum, residue), value) in self.values.iter_mut().zip(&mut self.residues).zip(row) {
+        for ((sum, residue), value) in self.values.iter_mut().zip(&mut *self.residues).zip(row) {
             accumulate(sum, residue, weight * value.to_f64());
         }
     }
@@ -72,7 +73,7 @@ impl Sum {
     #[inline(always)]
     fn write_mean(&self, mean: &mut [f64]) {
         let weight = self.weight();
-        for ((mean, &sum), residue) in mean.iter_mut().zip(&self.values).zip(&self.residues) {
+        for ((mean, &sum), residue) in mean.iter_mut().zip(&*self.values).zip(&*self.residues) {
             // One correction makes the mean of equal values that value.
             let rough = sum / weight;
             *mean = rough + (rough.mul_add(-weight, sum) + residue) / weight;
@@ -85,45 +86,53 @@ pub(super) struct Sums(Vec<Sum>);
 
 impl Sums {
     pub fn new(k: usize, columns: usize) -> Self {
-        let zeros = vec![0.0; columns];
-        Self(vec![
-            Sum {
-                rows: 0,
-                weight: [0.0; 2],
-                values: zeros.clone(),
-                residues: zeros
-            };
-            k
-        ])
+        let empty = |_| Sum {
+            rows: 0,
+            weight: [0.0; 2],
+            values: Aligned::zeros(columns),
+            residues: Aligned::zeros(columns),
+        };
+        Self((0..k).map(empty).collect())
     }
 
-    /// Many moves are summed in a few parts, whose bounds do not depend on the threads.
+    /// Adds each row to the cluster that its label names.
+    pub fn add(&mut self, x: &MatrixView<'_>, weights: &[f64], labels: &[u32]) {
+        self.in_parts(x, labels.len(), &|sums, part| {
+            vectorized!(_ => for row in part {
+                sums.0[labels[row] as usize].add(x, row, weights[row]);
+            });
+        });
+    }
+
+    /// Takes each moved row from one cluster to the other.
     pub fn apply(&mut self, x: &MatrixView<'_>, weights: &[f64], moves: &[Move]) {
+        self.in_parts(x, moves.len(), &|sums, part| {
+            vectorized!(_ => for &Move { row, from, to } in &moves[part] {
+                sums.0[from as usize].add(x, row, -weights[row]);
+                sums.0[to as usize].add(x, row, weights[row]);
+            });
+        });
+    }
+
+    /// Makes `count` changes. Many are summed in a few parts, whose bounds do not depend on the
+    /// threads.
+    fn in_parts(&mut self, x: &MatrixView<'_>, count: usize, change: &(dyn Fn(&mut Self, Range<usize>) + Sync)) {
         let (k, columns) = (self.0.len(), x.columns());
         let per_row = if x.is_sparse() { 64 } else { columns.max(16) };
-        let part = (SERIAL.max(8 * k * columns) / per_row).max(moves.len().div_ceil(PARTS));
-        if moves.len() < 2 * part {
-            return self.apply_in_order(x, weights, moves);
+        let size = (SERIAL.max(8 * k * columns) / per_row).max(count.div_ceil(PARTS));
+        if count < 2 * size {
+            return change(self, 0..count);
         }
-        let sum_up = |moves| {
+        let sum_up = |first: usize| {
             let mut sums = Self::new(k, columns);
-            sums.apply_in_order(x, weights, moves);
+            change(&mut sums, first..count.min(first + size));
             sums
         };
-        for part in moves.par_chunks(part).map(sum_up).collect::<Vec<_>>() {
+        for part in Vec::from_par_iter((0..count).into_par_iter().step_by(size).map(sum_up)) {
             vectorized!(_ => for (sum, other) in self.0.iter_mut().zip(&part.0) {
                 sum.absorb(other);
             });
         }
-    }
-
-    fn apply_in_order(&mut self, x: &MatrixView<'_>, weights: &[f64], moves: &[Move]) {
-        vectorized!(_ => for &Move { row, from, to } in moves {
-            if let Some(from) = from {
-                self.0[from as usize].add(x, row, -weights[row]);
-            }
-            self.0[to as usize].add(x, row, weights[row]);
-        });
     }
 
     /// The number of rows in `cluster`.
@@ -134,6 +143,11 @@ impl Sums {
     /// The weight of `cluster`.
     pub fn weight(&self, cluster: usize) -> f64 {
         self.0[cluster].weight()
+    }
+
+    /// The weight of each cluster, which is 0 if it is empty.
+    pub fn sizes(&self) -> Vec<f64> {
+        Vec::from_iter(self.0.iter().map(|sum| if sum.rows > 0 { sum.weight() } else { 0.0 }))
     }
 
     /// The clusters' means, and their squared distances from `old`. An empty cluster stays put.

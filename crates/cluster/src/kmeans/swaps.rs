@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use wideberth_estimator::{Result, Samples};
 use wideberth_vectors::{Dense, Rows, slices::squared_distance};
 
-use super::{Centres, bounds::Move, space::Space, sums::Sums};
+use super::{Centres, space::Space, sums::Sums};
 
 /// The rounds of 2-means that look for the best split of each cluster.
 const SPLIT_ROUNDS: usize = 3;
@@ -27,11 +27,11 @@ struct Join {
 }
 
 /// Better centres than the `means` of the clusters that `labels` and `sums` describe, if any are
-/// found.
+/// found. `distances` are the rows' squared distances from their means.
 pub(super) fn improve(
     space: &Space<'_>,
     weights: &[f64],
-    labels: &[u32],
+    (labels, distances): (&[u32], &[f64]),
     sums: &Sums,
     means: &Centres,
 ) -> Result<Option<Centres>> {
@@ -50,7 +50,7 @@ pub(super) fn improve(
         .filter_map(cheapest)
         .collect();
     joins.sort_by(|x, y| x.cost.total_cmp(&y.cost));
-    let mut splits = splits(space, weights, labels, means, MARGIN * joins[0].cost)?;
+    let mut splits = splits(space, weights, (labels, distances), means, MARGIN * joins[0].cost)?;
     splits.sort_by(|x, y| y.gain.total_cmp(&x.gain));
 
     let (mut centres, mut changed): (Vec<_>, _) =
@@ -102,11 +102,10 @@ struct Split {
 fn splits(
     space: &Space<'_>,
     weights: &[f64],
-    labels: &[u32],
+    (labels, distances): (&[u32], &[f64]),
     means: &Centres,
     bar: f64,
 ) -> Result<Vec<Split>> {
-    let distances = space.distances(&space.aim_singly(means), labels);
     let mut members = vec![Vec::new(); means.len()];
     labels
         .iter()
@@ -172,14 +171,11 @@ fn two_means(
     rows: &[usize],
     halves: &mut Centres,
 ) -> Result<f64> {
-    let targets = space.aim_singly(halves);
-    let choose = |&row: &usize| Move {
-        row,
-        from: None,
-        to: u32::from(space.exact(row, &targets, 1) < space.exact(row, &targets, 0)),
-    };
+    let (targets, own) = (space.aim_singly(halves), space.select(rows));
+    let [first, second] = [0, 1].map(|half| own.distances(&targets, &vec![half; rows.len()]));
+    let labels = Vec::from_iter(first.iter().zip(second).map(|(&first, second)| u32::from(second < first)));
     let mut sums = Sums::new(2, halves.columns());
-    sums.apply(space.x, weights, &Vec::from_iter(rows.iter().map(choose)));
+    sums.add(&own.x, &Vec::from_iter(rows.iter().map(|&row| weights[row])), &labels);
     *halves = sums.means(halves)?.0;
     Ok(scatter_between(halves, &sums, 0, 1))
 }
