@@ -269,7 +269,7 @@ impl<T: Copy + Sync, I> Neighborhoods<T, I> {
     }
 
     /// For each query, the `summary` of its neighbours' targets and their voices, which sum to 1.
-    fn poll<S: Samples, R: Send>(
+    fn poll<S: Samples, R: Send + Clone>(
         &self,
         x: &S,
         summary: impl Fn(Vec<(T, f64)>) -> R + Sync,
@@ -277,15 +277,26 @@ impl<T: Copy + Sync, I> Neighborhoods<T, I> {
     where
         I: Search<S>,
     {
-        let (rows, k) = (Vec::from_iter(0..x.len()), self.k.min(self.index.len()));
+        let (pairs, k) = (self.index.pairs(x)?, self.k.min(self.index.len()));
+        // Where a few columns take few values, queries repeat, and each has many tied neighbours.
+        let originals = (x.len() > 1)
+            .then(|| pairs.tree().and_then(|_| pairs.originals()))
+            .flatten();
+        let is_first = |&row: &usize| originals.as_ref().is_none_or(|all| all[row] == row);
+        let rows = Vec::from_iter((0..x.len()).filter(is_first));
         let start = |_| Ranks {
             k,
             finds: Vec::with_capacity(k + 1),
         };
         let finish = |_, ranks: Ranks| summary(self.voices(ranks.finds));
-        self.index
-            .pairs(x)?
-            .search(&rows, None, &Context::new(), start, finish)
+        let found = pairs.search(&rows, None, &Context::new(), start, finish)?;
+        Ok(match originals.filter(|_| rows.len() < x.len()) {
+            Some(all) => Vec::from_iter(
+                all.iter()
+                    .map(|first| found[rows.partition_point(|row| row < first)].clone()),
+            ),
+            None => found,
+        })
     }
 
     fn voices(&self, mut finds: Vec<Neighbor>) -> Vec<(T, f64)> {

@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use wideberth_vectors::pages;
+
 /// Each set is known by its lowest member, so the order of the unions leaves no trace.
 ///
 /// A parent is always a lower member of the same set. A stale one is therefore still a true one,
@@ -10,7 +12,7 @@ pub(crate) struct Sets(Vec<AtomicUsize>);
 
 impl Sets {
     pub fn new(members: usize) -> Self {
-        Self((0..members).map(AtomicUsize::new).collect())
+        Self(pages::collect((0..members).map(AtomicUsize::new)))
     }
 
     #[inline]

@@ -4,7 +4,7 @@ use rand::RngExt;
 use wideberth_estimator::{
     Context, Data, Error, FitReport, Generator, Result, Samples, Stop, generator, parameter,
 };
-use wideberth_neighbors::{Norm, magnitude};
+use wideberth_neighbors::{magnitude, spread_below};
 use wideberth_vectors::{MatrixView, Rows};
 
 use crate::Init;
@@ -171,7 +171,11 @@ impl<'a> Training<'a> {
         if data.x().columns() == 0 {
             return Err(Error::Data("there are no columns to cluster by".into()));
         }
-        check_spread(data.x())?;
+        if let Some(spread) = spread_below(data.x(), SMALLEST) {
+            return Err(Error::Data(format!(
+                "the rows differ by at most {spread:e}, so squared distances would vanish; rescale the data"
+            )));
+        }
         if let Some(given) = rounds.init.given() {
             let (shape, expected) = (
                 (given.len(), given.columns()),
@@ -208,22 +212,6 @@ impl<'a> Training<'a> {
             magnitude: largest,
         })
     }
-}
-
-/// Fails if rows differ, but all by so little that their squared distances would vanish.
-fn check_spread(x: &MatrixView<'_>) -> Result<()> {
-    let mut spread = 0.0_f64;
-    for row in 1..x.len() {
-        spread = spread.max(Norm::Max.between(x, 0, x, row));
-        if spread >= SMALLEST {
-            return Ok(());
-        }
-    }
-    (spread == 0.0).then_some(()).ok_or_else(|| {
-        Error::Data(format!(
-            "the rows differ by at most {spread:e}, so squared distances would vanish; rescale the data"
-        ))
-    })
 }
 
 /// Fails unless `x` has `k` distinct rows, which its first few usually show.

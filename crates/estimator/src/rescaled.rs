@@ -94,8 +94,14 @@ fn rescale_dense<From: Float, T: Float>(
     stride: usize,
 ) {
     #[inline(always)]
-    fn run<From: Float, T: Float, const N: usize>(values: &[From], centres: &[f64], factors: &[f64], out: &mut [T]) {
-        let (values, centres, factors, mut run) = (&values[..N], &centres[..N], &factors[..N], [T::ZERO; N]);
+    fn run<From: Float, T: Float, const N: usize>(
+        values: &[From],
+        centres: &[f64],
+        factors: &[f64],
+        out: &mut [T],
+    ) {
+        let (values, centres, factors, mut run) =
+            (&values[..N], &centres[..N], &factors[..N], [T::ZERO; N]);
         for k in 0..N {
             run[k] = T::from_f64((values[k].to_f64() - centres[k]) * factors[k]);
         }
@@ -123,7 +129,12 @@ fn rescale_dense<From: Float, T: Float>(
             }
             if !len.is_multiple_of(N) {
                 let at = len - N;
-                run::<_, _, N>(&values[at..], &centres[at..], &factors[at..], &mut out[at..]);
+                run::<_, _, N>(
+                    &values[at..],
+                    &centres[at..],
+                    &factors[at..],
+                    &mut out[at..],
+                );
             }
         }
     }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Error, Result};
 use wideberth_vectors::{
-    Csr, Dense, Matrix, MatrixView, Row, Rows, Samples, power_of_two, sparse::merge, with_rows,
+    Csr, Dense, Matrix, MatrixView, Row, Rows, Samples, power_of_two, with_rows,
 };
 
 use crate::Norm;
@@ -91,17 +91,13 @@ pub fn magnitude(x: &MatrixView<'_>, limit: f64) -> Result<f64> {
     )))
 }
 
-/// Whether some rows, spread over `x`, differ from the first by too little to square. Beside a
-/// constant column, the magnitude does not show that.
-fn barely_differ(x: &MatrixView<'_>) -> bool {
-    let mut most = 0.0_f64;
-    with_rows!(x, x => for row in (1..x.len()).step_by(x.len().div_ceil(64).max(1)) {
-        merge(x.row(0), x.row(row), |_, a, b| most = most.max((a - b).abs()));
-        if most >= SMALLEST_SQUARABLE {
-            return false;
-        }
-    });
-    most > 0.0
+/// The most by which a value of `x` differs from the first row's, unless that is 0 or reaches
+/// `enough`. Beside a constant column, the magnitude does not show that rows barely differ.
+pub fn spread_below(x: &MatrixView<'_>, enough: f64) -> Option<f64> {
+    let widen = |most: f64, row| {
+        Some(most.max(Norm::Max.between(x, 0, x, row))).filter(|&most| most < enough)
+    };
+    (1..x.len()).try_fold(0.0, widen).filter(|&most| most > 0.0)
 }
 
 /// Converts between a distance and a norm of the difference of embedded rows.
@@ -136,7 +132,9 @@ impl Gauge {
             Distance::Euclidean if largest > 0.0 && largest < SMALLEST_SQUARABLE => {
                 power_of_two(largest)
             }
-            Distance::Euclidean if barely_differ(x) => power_of_two(largest / 1e130),
+            Distance::Euclidean if spread_below(x, SMALLEST_SQUARABLE).is_some() => {
+                power_of_two(largest / 1e130)
+            }
             _ => 1.0,
         };
         Ok((Self { distance, unit }, largest / unit))

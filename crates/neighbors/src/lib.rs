@@ -32,7 +32,7 @@ mod sink;
 pub mod tree;
 
 pub use closure::ClosureIndex;
-pub use distance::{Distance, magnitude};
+pub use distance::{Distance, magnitude, spread_below};
 pub use matrix::MatrixIndex;
 pub use norm::Norm;
 pub use pairs::{Pairs, Plan};

@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Context, Error, IntoSamples, Result, Samples};
 use wideberth_vectors::simd::{Simd, load, prelude::*};
 use wideberth_vectors::tiles::{Curve, Prepared, Sheet};
-use wideberth_vectors::{Matrix, MatrixView, vectorized};
+use wideberth_vectors::{Matrix, MatrixView, Rows, vectorized};
 
 use crate::distance::Gauge;
 use crate::norm::PARTS;
 use crate::sink::offer;
+use crate::tree::lanes;
 use crate::{
     Dissimilarity, Distance, Index, KdTree, Neighbor, Norm, Pairs, Plan, Screen, Search, Sink,
 };
@@ -184,8 +185,8 @@ impl Pairs for MatrixPairs<'_> {
         (self.index.distance() == Distance::Euclidean).then_some(&self.index.points)
     }
 
-    fn originals(&self) -> Vec<usize> {
-        self.index.embedded.originals()
+    fn originals(&self) -> Option<Vec<usize>> {
+        Some(self.queries.originals())
     }
 
     fn plan<'a>(&'a self, queries: usize, among: Option<&'a [usize]>) -> Plan<'a> {
@@ -194,12 +195,12 @@ impl Pairs for MatrixPairs<'_> {
             && let Some(tree) = self.tree()
         {
             let scan = move |queries: &[usize], sinks: &mut [&mut dyn Sink], context: &Context| {
-                let point = &mut [0.0; PARTS][..tree.columns()];
-                for (&query, sink) in queries.iter().zip(sinks) {
-                    for (column, value) in point.iter_mut().enumerate() {
-                        *value = self.queries.get(query, column);
-                    }
-                    tree.search(point, *sink);
+                // Gathered first, the queries wait for memory together.
+                let gathered = self.queries.select(queries).to_dense::<f64>();
+                let mut point = [0.0; PARTS];
+                for (query, sink) in gathered.rows().zip(sinks) {
+                    point[..query.len()].copy_from_slice(query);
+                    tree.search(&point[..tree.columns()], *sink);
                 }
                 context.check()
             };
@@ -331,13 +332,19 @@ fn least_of_several(values: &[f32], k: usize) -> Option<f32> {
 /// Lists the positions of the values that do not exceed `bar`, which includes NaN.
 #[inline(always)]
 fn not_above<S: Simd>(simd: S, values: &[f32], bar: f32, positions: &mut Vec<usize>) {
-    let lanes = S::f32s::LEN;
-    let whole = values.len() / lanes * lanes;
+    const RUN: usize = 32;
+    let (runs, rest) = values.as_chunks::<RUN>();
     positions.clear();
-    for at in (0..whole).step_by(lanes) {
-        let above = load::<f32, S>(simd, values, at).simd_gt(bar).to_bitmask();
-        positions
-            .extend(crate::tree::lanes(!above as u32 & ((1 << lanes) - 1)).map(|lane| at + lane));
+    for (first, run) in (0..).step_by(RUN).zip(runs) {
+        let mut above = 0;
+        for vector in 0..RUN / S::f32s::LEN {
+            let at = vector * S::f32s::LEN;
+            above |= load::<f32, S>(simd, run, at).simd_gt(bar).to_bitmask() << at;
+        }
+        for lane in lanes(!above as u32) {
+            positions.push(first + lane);
+        }
     }
-    positions.extend((whole..values.len()).filter(|&at| values[at] <= bar || values[at].is_nan()));
+    let last = values.len() - rest.len()..values.len();
+    positions.extend(last.filter(|&at| values[at] <= bar || values[at].is_nan()));
 }

@@ -27,9 +27,9 @@ pub trait Pairs: Sync {
         None
     }
 
-    /// For each point, the first that is known to equal it.
-    fn originals(&self) -> Vec<usize> {
-        (0..self.points()).collect()
+    /// For each query, the first that equals it, if that can be told.
+    fn originals(&self) -> Option<Vec<usize>> {
+        None
     }
 
     /// The best way to search `among` the points, or among all, for a number of `queries`.

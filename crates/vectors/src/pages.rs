@@ -18,6 +18,13 @@ pub fn with_capacity<T>(len: usize) -> Vec<T> {
     values
 }
 
+/// The `values` on such pages, with room for as many as there can be.
+pub fn collect<T>(values: impl Iterator<Item = T>) -> Vec<T> {
+    let mut all = with_capacity(values.size_hint().1.unwrap_or(0));
+    all.extend(values);
+    all
+}
+
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn advise_huge_pages<T>(values: &mut [T]) {

@@ -4,12 +4,14 @@
 //! never opened. So dense regions cost less than sparse ones, not more.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::{iter::repeat_n, num::NonZeroUsize};
 
 use rayon::prelude::*;
 use wideberth_estimator::{Context, Result};
 use wideberth_neighbors::tree::{KdTree, LEAF, Node, lanes};
+use wideberth_vectors::pages;
 
-use super::dbscan::{Density, Role};
+use super::dbscan::{Density, Roles};
 use crate::sets::Sets;
 
 /// A node with fewer leaves than this stays on one thread.
@@ -19,7 +21,7 @@ const NO_CORE: usize = usize::MAX;
 /// ...and where its core points are not known to be connected.
 const SEVERAL: usize = usize::MAX - 1;
 
-pub(super) fn roles(tree: &KdTree, density: &Density<'_>, context: &Context) -> Result<Vec<Role>> {
+pub(super) fn roles(tree: &KdTree, density: &Density<'_>, context: &Context) -> Result<Roles> {
     let limit = tree.limit(density.eps);
     let count = |leaf| {
         if leaf % SERIAL == 0 {
@@ -45,16 +47,17 @@ pub(super) fn roles(tree: &KdTree, density: &Density<'_>, context: &Context) -> 
     };
     linker.connect(tree.root())?;
 
-    let mut roles = vec![Role::Alone; tree.rows().len()];
+    let mut sets = pages::collect(repeat_n(None, tree.rows().len()));
+    // In the tree's order, the search for one of these finds in cache what the last one left.
+    let mut fringe = Vec::new();
     for (first, leaf) in (0..).step_by(LEAF).zip(&leaves) {
+        let row = |lane: usize| tree.rows()[first + lane] as usize;
         for lane in lanes(leaf.cores) {
-            roles[tree.rows()[first + lane] as usize] = Role::Core(linker.sets.find(first + lane));
+            sets[row(lane)] = NonZeroUsize::new(linker.sets.find(first + lane) + 1);
         }
-        for lane in lanes(leaf.fringe) {
-            roles[tree.rows()[first + lane] as usize] = Role::Fringe;
-        }
+        fringe.extend(lanes(leaf.fringe).map(row));
     }
-    Ok(roles)
+    Ok(Roles { sets, fringe })
 }
 
 /// The points of one leaf, as masks.

@@ -4,11 +4,14 @@
 //! within `eps` of each other share a cluster. Any other point joins the nearest core point within
 //! `eps`, or else is noise. No list of neighbours is ever kept, so memory is linear.
 
+use std::num::NonZeroUsize;
+
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
     Context, Data, Error, Fit, IntoSamples, Predict, Result, Samples, parameter,
 };
 use wideberth_neighbors::{Dissimilarity, Distance, Index, MatrixIndex, Pairs, Search};
+use wideberth_vectors::pages;
 
 use super::{blocks, boxes};
 use crate::anchors::{self, with_distance};
@@ -76,15 +79,12 @@ impl Density<'_> {
     }
 }
 
-/// What a row is to its neighbours.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Role {
-    /// A core point, in the connected set that this number stands for.
-    Core(usize),
-    /// Not a core point, but perhaps near one.
-    Fringe,
-    /// Without any neighbour.
-    Alone,
+/// What the rows are to their neighbours. The others have none.
+pub(super) struct Roles {
+    /// For each core row, a number up to that of the rows, which its connected set shares.
+    pub sets: Vec<Option<NonZeroUsize>>,
+    /// The rows that are no core points, but perhaps near one.
+    pub fringe: Vec<usize>,
 }
 
 impl<S: Samples, D: Dissimilarity<S>> Fit<S, ()> for Dbscan<D> {
@@ -123,36 +123,19 @@ fn label(
     density: &Density<'_>,
     context: &Context,
 ) -> Result<(Vec<Option<usize>>, Vec<usize>)> {
-    let roles = match pairs.tree() {
+    let Roles { sets, fringe } = match pairs.tree() {
         Some(tree) => boxes::roles(tree, density, context)?,
         None => blocks::roles(pairs, density, context)?,
     };
-    let mut numbering = Numbering::new(roles.len());
-    let cluster = |role: &Role| match *role {
-        Role::Core(set) => Some(numbering.of(set)),
-        _ => None,
-    };
-    let mut labels: Vec<_> = roles.iter().map(cluster).collect();
-    let is_core: Vec<_> = labels.iter().map(Option::is_some).collect();
-    let core_rows: Vec<_> = (0..roles.len()).filter(|&row| is_core[row]).collect();
+    let mut numbering = Numbering::new(sets.len());
+    let mut labels = pages::collect(
+        sets.iter()
+            .map(|set| set.map(|set| numbering.of(set.get() - 1))),
+    );
+    let is_core = Vec::from_iter(sets.iter().map(Option::is_some));
+    let core_rows = pages::collect((0..sets.len()).filter(|&row| is_core[row]));
 
-    let (fringe, among): (Vec<_>, _) = match pairs.tree() {
-        // In the tree's order, one search finds in cache what the last one left.
-        Some(tree) => (
-            tree.rows()
-                .iter()
-                .map(|&row| row as usize)
-                .filter(|&row| roles[row] == Role::Fringe)
-                .collect(),
-            None,
-        ),
-        None => (
-            (0..roles.len())
-                .filter(|&row| roles[row] == Role::Fringe)
-                .collect(),
-            Some(&core_rows[..]),
-        ),
-    };
+    let among = pairs.tree().is_none().then_some(&core_rows[..]);
     let radii = |row: usize| {
         if is_core[row] { density.eps } else { -1.0 }
     };

@@ -133,7 +133,8 @@ impl Assignment {
     /// Measures every row against every centre.
     fn sweep(&mut self, space: &Space<'_>, targets: &Targets, has_labels: bool) -> Vec<Move> {
         let (rows, batches) = (space.batch_rows(), space.batches_per_task());
-        let tasks = (self.labels.par_chunks_mut(batches * rows)).zip(space.swept.par_chunks(batches));
+        let tasks =
+            (self.labels.par_chunks_mut(batches * rows)).zip(space.swept.par_chunks(batches));
         let sweep = |(labels, batches): (&mut [u32], &[Batch])| {
             let (mut scanner, mut moves) = (Scanner::new(space, targets), Vec::new());
             for (labels, batch) in labels.chunks_mut(rows).zip(batches) {

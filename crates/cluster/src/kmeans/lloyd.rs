@@ -3,7 +3,11 @@
 use std::cell::OnceCell;
 
 use wideberth_estimator::{Context, Result, Samples};
-use wideberth_vectors::{Rows, products::add_scaled, slices::{dot, squared_distance}};
+use wideberth_vectors::{
+    Rows,
+    products::add_scaled,
+    slices::{dot, squared_distance},
+};
 
 use super::bounds::Assignment;
 use super::space::{Space, Targets};
@@ -36,13 +40,20 @@ pub(super) fn run(
 
         let measured = OnceCell::new();
         let distances = || measured.get_or_init(|| space.distances(&targets, &assignment.labels));
-        let gauge = gauge.get_or_insert_with(|| Gauge::new(&next, &sums, dot(weights, distances())));
+        let gauge =
+            gauge.get_or_insert_with(|| Gauge::new(&next, &sums, dot(weights, distances())));
         if gauge.gap(&shifts, &sums) <= rounds.tol && shifts.iter().any(|&shift| shift > 0.0) {
             gauge.inertia = dot(weights, distances());
         }
         let mut gap = gauge.gap(&shifts, &sums);
         if may_swap && (gap <= rounds.tol || gauge.gain(&shifts, &sums) <= SLOW) {
-            match swaps::improve(space, weights, (&assignment.labels, distances()), &sums, &next)? {
+            match swaps::improve(
+                space,
+                weights,
+                (&assignment.labels, distances()),
+                &sums,
+                &next,
+            )? {
                 Some(better) => {
                     shifts = better
                         .rows()

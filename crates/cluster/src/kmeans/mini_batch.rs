@@ -25,10 +25,7 @@ pub(super) fn run(
     let batch_size = batch_size.min(space.len());
     let batches_per_round = space.len().div_ceil(batch_size) as u64;
     // Drawing by weight stands in for weighting what is drawn.
-    let (lottery, ones) = (
-        Lottery::new(weights.iter().copied()),
-        vec![1.0; batch_size],
-    );
+    let (lottery, ones) = (Lottery::new(weights.iter().copied()), vec![1.0; batch_size]);
     let mut sums = Sums::new(centres.len(), centres.columns());
     let (mut batches, mut smoothed, mut records) = (0_u64, None, [f64::MAX; PATIENCE]);
     let gap = loop {
@@ -61,7 +58,10 @@ pub(super) fn run(
     if sizes.contains(&0.0) {
         // Lloyd's rounds give every centre rows.
         let run = lloyd::run(space, weights, centres, rounds, false, context)?;
-        return Ok(Run { report: report(run.report.objective)?, ..run });
+        return Ok(Run {
+            report: report(run.report.objective)?,
+            ..run
+        });
     }
     Ok(Run {
         report: report(dot(weights, &space.distances(&targets, &labels)))?,

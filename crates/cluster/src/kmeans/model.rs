@@ -75,8 +75,11 @@ impl<'a> Predict<MatrixView<'a>> for KMeansModel {
         let largest = magnitude(&x, LARGEST)?;
         if x.len() <= FEW_ROWS && !x.is_sparse() && !centres.is_sparse() {
             let nearest = |row| {
-                let distances = (0..centres.len()).map(|centre| (Norm::Squares.between(&x, row, centres, centre), centre));
-                distances.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |nearest| nearest.1)
+                let distances = (0..centres.len())
+                    .map(|centre| (Norm::Squares.between(&x, row, centres, centre), centre));
+                distances
+                    .min_by(|a, b| a.0.total_cmp(&b.0))
+                    .map_or(0, |nearest| nearest.1)
             };
             return Ok((0..x.len()).map(nearest).collect());
         }

@@ -142,13 +142,22 @@ impl<'a> Seeder<'a> {
         let size = SMALLEST_SAMPLE.max(SAMPLE_PER_CENTRE * rounds.k);
         if rough && rounds.k > 2 && 2 * size < space.len() {
             let rows = stratified_sample(weights, size, &mut generator(rounds.seed));
-            (seeder.sample, seeder.masses) = (Some(space.select(&rows).swept_if_cheap(rounds.k)), vec![1.0; size]);
+            (seeder.sample, seeder.masses) = (
+                Some(space.select(&rows).swept_if_cheap(rounds.k)),
+                vec![1.0; size],
+            );
         } else {
-            let heaviest = weights.iter().fold(0, |most, weight| weight.to_bits().max(most));
-            let masses = weights.iter().map(|weight| (weight / f64::from_bits(heaviest)) as f32);
+            let heaviest = weights
+                .iter()
+                .fold(0, |most, weight| weight.to_bits().max(most));
+            let masses = weights
+                .iter()
+                .map(|weight| (weight / f64::from_bits(heaviest)) as f32);
             seeder.masses = masses.collect();
         }
-        seeder.masses.resize(padded::<f32>(seeder.masses.len()), 0.0);
+        seeder
+            .masses
+            .resize(padded::<f32>(seeder.masses.len()), 0.0);
         if seeder.pool().swept.is_empty() {
             seeder.packed = seeder.pool().batches();
         }
@@ -171,8 +180,19 @@ impl<'a> Seeder<'a> {
         let Some(sample) = &self.sample else {
             return Ok(centres);
         };
-        let (rounds, weights) = (KMeans::new(0).tol(SAMPLE_TOLERANCE).rounds, vec![1.0; sample.len()]);
-        Ok(lloyd::run(sample, &weights, centres, &rounds, true, &context.for_parts(1))?.centres)
+        let (rounds, weights) = (
+            KMeans::new(0).tol(SAMPLE_TOLERANCE).rounds,
+            vec![1.0; sample.len()],
+        );
+        Ok(lloyd::run(
+            sample,
+            &weights,
+            centres,
+            &rounds,
+            true,
+            &context.for_parts(1),
+        )?
+        .centres)
     }
 
     /// Equal rows are drawn again a few times. Any that remain become empty clusters and are moved.
@@ -197,13 +217,15 @@ impl<'a> Seeder<'a> {
         let blocks = batches.zip(self.masses.chunks(pool.batch_rows()));
         let blocks = Vec::from_iter(blocks.map(|(batch, weights)| Block { batch, weights }));
         let mut standings = Vec::from_iter(blocks.iter().map(|block| Standing::new(block, trials)));
-        let (mut chosen, mut candidates, mut best) = (Vec::new(), draw(&blocks, &standings, 0, 1, random), 0);
+        let (mut chosen, mut candidates, mut best) =
+            (Vec::new(), draw(&blocks, &standings, 0, 1, random), 0);
         loop {
             context.check()?;
             let targets = pool.aim_at_batches(&pool.centres_at(&candidates));
             let tasks = standings.par_iter_mut().zip(&blocks);
-            (tasks.with_min_len(pool.batches_per_task()))
-                .for_each(|(standing, block)| standing.try_out(pool, block, (!chosen.is_empty()).then_some(best), &targets));
+            (tasks.with_min_len(pool.batches_per_task())).for_each(|(standing, block)| {
+                standing.try_out(pool, block, (!chosen.is_empty()).then_some(best), &targets)
+            });
             let inertia = |trial: usize| {
                 standings
                     .iter()
@@ -224,7 +246,13 @@ impl<'a> Seeder<'a> {
 }
 
 /// `count` rows, drawn in proportion to their weighted distances after `trial`.
-fn draw(blocks: &[Block<'_>], standings: &[Standing], trial: usize, count: usize, random: &mut Generator) -> Vec<usize> {
+fn draw(
+    blocks: &[Block<'_>],
+    standings: &[Standing],
+    trial: usize,
+    count: usize,
+    random: &mut Generator,
+) -> Vec<usize> {
     let by_block = Lottery::new(standings.iter().map(|standing| standing.inertias[trial]));
     let draw = |_| {
         let (at, mass) = by_block.draw(random);

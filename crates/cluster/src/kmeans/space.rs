@@ -127,7 +127,10 @@ impl<'a> Space<'a> {
         let size = self.batch_rows();
         let pack = |first: usize| self.batch(&Vec::from_iter(first..self.len().min(first + size)));
         let firsts = (0..self.len()).into_par_iter().step_by(size);
-        firsts.with_min_len(self.batches_per_task()).map(pack).collect()
+        firsts
+            .with_min_len(self.batches_per_task())
+            .map(pack)
+            .collect()
     }
 
     pub(super) fn batch_rows(&self) -> usize {
@@ -436,7 +439,8 @@ fn dense_distance<S: Simd, T: Float>(simd: S, row: &[T], centre: &[f64]) -> f64 
     // Two sums hide the latency of the additions.
     let mut sums = [f64x8::splat(simd, 0.0); 2];
     for (run, centre) in runs.iter().zip(centres) {
-        let difference = f64x8::from_slice(simd, &run.map(T::to_f64)) - f64x8::from_slice(simd, centre);
+        let difference =
+            f64x8::from_slice(simd, &run.map(T::to_f64)) - f64x8::from_slice(simd, centre);
         sums = [sums[1], difference.mul_add(difference, sums[0])];
     }
     let squares = (rest.iter().zip(last)).map(|(value, centre)| (value.to_f64() - centre).powi(2));

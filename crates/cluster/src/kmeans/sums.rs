@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use wideberth_estimator::{Result, Samples};
-use wideberth_vectors::{Dense, Float, MatrixView, Row, Rows, simd::Aligned, slices, vectorized, with_rows};
+use wideberth_vectors::{
+    Dense, Float, MatrixView, Row, Rows, simd::Aligned, slices, vectorized, with_rows,
+};
 
 use super::{Centres, bounds::Move};
 
@@ -116,7 +118,12 @@ impl Sums {
 
     /// Makes `count` changes. Many are summed in a few parts, whose bounds do not depend on the
     /// threads.
-    fn in_parts(&mut self, x: &MatrixView<'_>, count: usize, change: &(dyn Fn(&mut Self, Range<usize>) + Sync)) {
+    fn in_parts(
+        &mut self,
+        x: &MatrixView<'_>,
+        count: usize,
+        change: &(dyn Fn(&mut Self, Range<usize>) + Sync),
+    ) {
         let (k, columns) = (self.0.len(), x.columns());
         let per_row = if x.is_sparse() { 64 } else { columns.max(16) };
         let size = (SERIAL.max(8 * k * columns) / per_row).max(count.div_ceil(PARTS));
@@ -147,7 +154,11 @@ impl Sums {
 
     /// The weight of each cluster, which is 0 if it is empty.
     pub fn sizes(&self) -> Vec<f64> {
-        Vec::from_iter(self.0.iter().map(|sum| if sum.rows > 0 { sum.weight() } else { 0.0 }))
+        Vec::from_iter(
+            self.0
+                .iter()
+                .map(|sum| if sum.rows > 0 { sum.weight() } else { 0.0 }),
+        )
     }
 
     /// The clusters' means, and their squared distances from `old`. An empty cluster stays put.

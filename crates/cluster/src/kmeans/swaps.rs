@@ -50,7 +50,13 @@ pub(super) fn improve(
         .filter_map(cheapest)
         .collect();
     joins.sort_by(|x, y| x.cost.total_cmp(&y.cost));
-    let mut splits = splits(space, weights, (labels, distances), means, MARGIN * joins[0].cost)?;
+    let mut splits = splits(
+        space,
+        weights,
+        (labels, distances),
+        means,
+        MARGIN * joins[0].cost,
+    )?;
     splits.sort_by(|x, y| y.gain.total_cmp(&x.gain));
 
     let (mut centres, mut changed): (Vec<_>, _) =
@@ -173,9 +179,18 @@ fn two_means(
 ) -> Result<f64> {
     let (targets, own) = (space.aim_singly(halves), space.select(rows));
     let [first, second] = [0, 1].map(|half| own.distances(&targets, &vec![half; rows.len()]));
-    let labels = Vec::from_iter(first.iter().zip(second).map(|(&first, second)| u32::from(second < first)));
+    let labels = Vec::from_iter(
+        first
+            .iter()
+            .zip(second)
+            .map(|(&first, second)| u32::from(second < first)),
+    );
     let mut sums = Sums::new(2, halves.columns());
-    sums.add(&own.x, &Vec::from_iter(rows.iter().map(|&row| weights[row])), &labels);
+    sums.add(
+        &own.x,
+        &Vec::from_iter(rows.iter().map(|&row| weights[row])),
+        &labels,
+    );
     *halves = sums.means(halves)?.0;
     Ok(scatter_between(halves, &sums, 0, 1))
 }

@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
-use wideberth_vectors::{MatrixView, Samples, simd::Aligned};
+use wideberth_vectors::{MatrixView, Samples, pages, simd::Aligned};
 
 use super::{KdTree, LEAF, Node};
 use crate::distance::Gauge;
@@ -12,7 +11,7 @@ use crate::norm::greater;
 /// The number of points from which the widest column is guessed.
 const SAMPLE: usize = 16;
 /// Fewer points than this stay on one thread.
-const SERIAL: usize = 4096;
+const SERIAL: usize = 2048;
 
 impl KdTree {
     /// Takes finite, embedded rows: at least one, of at least one column.
@@ -23,24 +22,11 @@ impl KdTree {
             _ => Cow::Owned(x.to_dense()),
         };
         let flat = &*dense.as_flat();
-        let mut keys: Vec<u64> = (0..x.len() as u64).collect();
-        order(flat, columns, &mut keys);
-        let rows: Vec<u32> = keys.iter().map(|&key| key as u32).collect();
-
-        let leaves = rows.len().div_ceil(LEAF);
+        let leaves = x.len().div_ceil(LEAF);
+        let mut keys = pages::collect(0..x.len() as u64);
         let mut values = Aligned::zeros(leaves * columns * LEAF);
-        let blocks = values
-            .par_chunks_mut(columns * LEAF)
-            .zip(rows.par_chunks(LEAF));
-        blocks
-            .with_min_len(SERIAL / LEAF)
-            .for_each(|(block, rows)| {
-                for (column, line) in block.chunks_exact_mut(LEAF).enumerate() {
-                    for (lane, value) in line.iter_mut().enumerate() {
-                        *value = flat[rows[lane.min(rows.len() - 1)] as usize * columns + column];
-                    }
-                }
-            });
+        order(flat, columns, &mut keys, &mut values);
+        let rows = pages::collect(keys.iter().map(|&key| key as u32));
         let nodes = 2 * leaves - 1;
         let (boxes, first_rows) = (vec![[0.0; 2]; nodes * columns], vec![0; nodes]);
         let mut tree = Self {
@@ -84,32 +70,40 @@ impl KdTree {
     }
 }
 
-/// Puts `keys`, whose low halves are rows, in the order of the tree.
+/// Puts `keys`, whose low halves are rows, in the order of the tree, and fills their `leaves`.
 ///
 /// The high half takes a rounded value, so that splitting only compares integers. Rounding can cost
 /// a little pruning but no accuracy, because the boxes come from the points themselves.
-fn order(flat: &[f64], columns: usize, keys: &mut [u64]) {
-    if keys.len() <= LEAF {
-        return;
-    }
+fn order(flat: &[f64], columns: usize, keys: &mut [u64], leaves: &mut [f64]) {
     let value = |key: u64, column: usize| flat[key as u32 as usize * columns + column];
-    let widest = |step: usize| {
-        let mut best = (0, 0.0, 0.0);
-        for column in 0..columns {
-            let values = keys.iter().step_by(step).map(|&key| value(key, column));
-            let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), value| {
-                (-greater(-low, -value), greater(high, value))
-            });
-            if high - low > best.1 {
-                best = (column, high - low, value(keys[0], column));
+    if keys.len() <= LEAF {
+        for (column, line) in leaves.chunks_exact_mut(LEAF).enumerate() {
+            for (lane, slot) in line.iter_mut().enumerate() {
+                *slot = value(keys[lane.min(keys.len() - 1)], column);
             }
         }
-        best
+        return;
+    }
+    // A sum of differences between rows, which unlike the range is not left to two of them.
+    let widest = |step: usize| {
+        let spread = |column| {
+            let values = || keys.iter().step_by(step).map(|&key| value(key, column));
+            values()
+                .zip(values().skip(1))
+                .map(|(a, b)| (a - b).abs())
+                .sum::<f64>()
+        };
+        let spreads = (0..columns).map(|column| (column, spread(column)));
+        spreads.fold(
+            (0, 0.0),
+            |best, next| if next.1 > best.1 { next } else { best },
+        )
     };
-    let (column, spread, origin) = match widest(keys.len() / SAMPLE) {
-        (_, 0.0, _) => widest(1),
+    let (column, spread) = match widest(keys.len() / SAMPLE) {
+        (_, 0.0) => widest(1),
         guess => guess,
     };
+    let origin = value(keys[0], column);
     let factor = 1.0 / spread.max(f64::MIN_POSITIVE);
     for key in keys.iter_mut() {
         let bits = (((value(*key, column) - origin) * factor) as f32).to_bits();
@@ -118,14 +112,14 @@ fn order(flat: &[f64], columns: usize, keys: &mut [u64]) {
     }
     let half = keys.len().div_ceil(LEAF) / 2 * LEAF;
     keys.select_nth_unstable(half);
-    let (left, right) = keys.split_at_mut(half);
+    let ((left, right), (first, last)) =
+        (keys.split_at_mut(half), leaves.split_at_mut(half * columns));
+    let mut left = || order(flat, columns, left, first);
+    let mut right = || order(flat, columns, right, last);
     if half < SERIAL {
-        order(flat, columns, left);
-        order(flat, columns, right);
+        left();
+        right();
     } else {
-        rayon::join(
-            || order(flat, columns, left),
-            || order(flat, columns, right),
-        );
+        rayon::join(left, right);
     }
 }

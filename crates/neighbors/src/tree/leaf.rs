@@ -83,3 +83,20 @@ pub(super) fn within<S: Simd, const N: usize>(simd: S, norms: &[f64; N], limit: 
     }
     mask as u32
 }
+
+#[inline(always)]
+pub(super) fn least<S: Simd>(simd: S, norms: &[f64; LEAF]) -> f64 {
+    let mut least = load::<f64, S>(simd, norms, 0);
+    for vector in 1..LEAF / S::f64s::LEN {
+        least = least.min(load::<f64, S>(simd, norms, vector * S::f64s::LEN));
+    }
+    least.reduce_min()
+}
+
+/// Puts a point out of reach. Writing its norm alone would stall the next load of the vector.
+#[inline(always)]
+pub(super) fn strike(norms: &mut [f64; LEAF], lane: usize) {
+    for (at, norm) in norms.iter_mut().enumerate() {
+        *norm = if at == lane { f64::INFINITY } else { *norm };
+    }
+}

@@ -3,7 +3,7 @@
 
 use wideberth_vectors::{simd::Simd, vectorized};
 
-use super::leaf::within;
+use super::leaf::{least, strike, within};
 use super::{KdTree, LEAF, Node, lanes, separation};
 use crate::norm::specialized;
 use crate::sink::offer;
@@ -13,6 +13,9 @@ const LEVELS: u32 = 3;
 const FAN: usize = 1 << LEVELS;
 /// Each level of fans leaves fewer than [`FAN`] branches waiting.
 const MOST_WAITING: usize = FAN * (u32::BITS - LEAF.ilog2()).div_ceil(LEVELS) as usize;
+
+/// After this many leaves, the reach for a few neighbours hardly shrinks, so order no longer pays.
+const DECISIVE_LEAVES: usize = 4;
 
 /// The descendants of a node, [`LEVELS`] below it or fewer. The root's fan is the first.
 #[derive(Debug, Default)]
@@ -106,26 +109,34 @@ impl KdTree {
     fn descend<S: Simd>(&self, simd: S, point: &[f64], sink: &mut dyn Sink) -> usize {
         let mut reach = sink.reach();
         let mut limit = self.gauge.limit(reach.distance);
-        // A branch is known by its fan and lane. Within one fan's, the nearest is on top.
+        let is_ranked = sink.count().is_some_and(|k| k < LEAF / 2);
+        // A branch is known by its fan and lane. Within one fan's, the nearest is at first on top.
         let (mut gaps, mut places) = ([0.0; MOST_WAITING], [0_u32; MOST_WAITING]);
         let (mut waiting, mut measured, mut branch) = (0, 0, Branch::default());
         loop {
             let target = branch.target as usize;
             if branch.is_leaf {
                 measured += 1;
-                let norms = self.norms(target, point.iter().copied(), |value, other| value - other);
+                let mut norms =
+                    self.norms(target, point.iter().copied(), |value, other| value - other);
                 let mut near = within(simd, &norms, limit) & self.occupied(target);
-                while let Some(lane) = lanes(near).next() {
+                while near != 0 {
+                    // Taken nearest first, no point is displaced by another of the same leaf.
+                    let is_contested = is_ranked && !near.is_power_of_two();
+                    let first = if is_contested {
+                        near & within(simd, &norms, least(simd, &norms))
+                    } else {
+                        near
+                    };
+                    let lane =
+                        if first == 0 { near } else { first }.trailing_zeros() as usize % LEAF;
                     let (row, before) = (self.rows[target * LEAF + lane] as usize, reach.distance);
-                    offer(
-                        sink,
-                        &mut reach,
-                        Neighbor {
-                            row,
-                            distance: self.distance(norms[lane]),
-                        },
-                    );
-                    near &= near - 1;
+                    let distance = self.distance(norms[lane]);
+                    offer(sink, &mut reach, Neighbor { row, distance });
+                    near &= !(1 << lane);
+                    if is_contested {
+                        strike(&mut norms, lane);
+                    }
                     if reach.distance < before {
                         limit = self.gauge.limit(reach.distance);
                         near &= within(simd, &norms, limit);
@@ -133,9 +144,10 @@ impl KdTree {
                 }
             } else {
                 let (own, bottom) = (self.gaps(target, point), waiting);
+                let is_sorted = !is_ranked || measured < DECISIVE_LEAVES;
                 for lane in lanes(within(simd, &own, limit) & self.fans.present[target]) {
                     let mut at = waiting;
-                    while at > bottom && gaps[at - 1] <= own[lane] {
+                    while is_sorted && at > bottom && gaps[at - 1] <= own[lane] {
                         (gaps[at], places[at]) = (gaps[at - 1], places[at - 1]);
                         at -= 1;
                     }

@@ -262,6 +262,7 @@ impl<'de, T: Float> Deserialize<'de> for Csr<'_, T> {
             indices,
             values,
         } = Saved::deserialize(deserializer)?;
-        Self::new(columns, offsets.into(), indices.into(), values.into_owned()).map_err(de::Error::custom)
+        Self::new(columns, offsets.into(), indices.into(), values.into_owned())
+            .map_err(de::Error::custom)
     }
 }

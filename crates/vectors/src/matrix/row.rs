@@ -209,11 +209,17 @@ impl<T: Float> Row for SparseRow<'_, T> {
     #[inline]
     fn scatter(self, out: &mut [T]) {
         // One entry at a time, the loop's own branch takes as long as the store.
-        let ((runs, last_indices), (values, last_values)) = (self.indices.as_chunks::<8>(), self.values.as_chunks::<8>());
+        let ((runs, last_indices), (values, last_values)) =
+            (self.indices.as_chunks::<8>(), self.values.as_chunks::<8>());
         let mut write = |indices: &[u32], values: &[T]| {
-            indices.iter().zip(values).for_each(|(&column, &value)| out[column as usize] = value);
+            indices
+                .iter()
+                .zip(values)
+                .for_each(|(&column, &value)| out[column as usize] = value);
         };
-        runs.iter().zip(values).for_each(|(indices, values)| write(indices, values));
+        runs.iter()
+            .zip(values)
+            .for_each(|(indices, values)| write(indices, values));
         write(last_indices, last_values);
     }
 

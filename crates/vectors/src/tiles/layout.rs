@@ -228,7 +228,10 @@ fn tally(x: &MatrixView<'_>, used: Option<&[usize]>, sample: usize) -> Vec<Tally
             }
         }
     });
-    let tally = |(share, other)| Tally { share, is_binary: other == 0 };
+    let tally = |(share, other)| Tally {
+        share,
+        is_binary: other == 0,
+    };
     shares.into_iter().zip(others).map(tally).collect()
 }
 
