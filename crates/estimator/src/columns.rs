@@ -3,7 +3,7 @@
 use std::{array, ops::Range};
 
 use rayon::prelude::*;
-use wideberth_vectors::{Float, MatrixView, Row, Rows, vectorized, with_rows};
+use wideberth_vectors::{Dense, Float, MatrixView, Row, Rows, vectorized, with_rows};
 
 use crate::{Samples, Slots, rescaled::is_nearly_dense};
 
@@ -12,6 +12,9 @@ const VALUES_PER_TASK: usize = 1 << 16;
 
 /// The number of rows that are read together, so that none waits for the memory of another.
 const ROWS_IN_STEP: usize = 4;
+
+/// The number of narrow rows that are read as one.
+const ROWS_PER_LINE: usize = 16;
 
 /// What a NaN does to the mean of its column.
 #[derive(Clone, Copy, PartialEq)]
@@ -94,7 +97,8 @@ impl<'x> Columns<'x> {
             ]
         };
         let update = move |state, _, value: f64, weight: f64| {
-            let (part, weight) = if (nan == Nan::Skipped) & value.is_nan() {
+            let is_left_out = (nan == Nan::Skipped) & value.is_nan();
+            let (part, weight) = if is_left_out {
                 (0.0, 0.0)
             } else {
                 (weight * value, weight)
@@ -202,41 +206,65 @@ impl<'x> Columns<'x> {
             });
             states
         };
-        let reduce_dense = |rows| {
+        let reduce_dense = |x: &MatrixView<'_>, rows, constants: [&[f64]; C], width| {
             // One array for each of the `K` numbers lets the loop run on vectors.
-            let mut states = empty.map(|start| vec![start; slots]);
-            let shares = self
-                .present(rows)
-                .map(|(row, weight)| (row, weight / self.total_weight));
+            let mut states = empty.map(|start| vec![start; width]);
+            let shares =
+                (self.present(rows)).map(|(row, weight)| (row, weight / self.total_weight));
             let shares = Vec::from_iter(shares);
             let (groups, rest) = shares.as_chunks::<ROWS_IN_STEP>();
             with_rows!(x, x => vectorized!(_ => {
                 update_rows(&mut states, constants, x, groups, update);
                 update_rows(&mut states, constants, x, rest.as_chunks::<1>().0, update);
             }));
-            (0..slots)
-                .map(|slot| array::from_fn(|k| states[k][slot]))
-                .collect()
+            Vec::from_iter((0..width).map(|slot| array::from_fn(|k| states[k][slot])))
+        };
+        // Each slot of a part comes once, or several times over.
+        let reduce_part = |rows: Range<usize>| {
+            if self.is_sparse {
+                return reduce_sparse(rows);
+            }
+            let Some(lines) = self.side_by_side(rows.clone()) else {
+                return reduce_dense(x, rows, constants, slots);
+            };
+            let repeated = constants.map(|of| of.repeat(ROWS_PER_LINE));
+            let repeated = repeated.each_ref().map(|of| &of[..]);
+            let rest = rows.start + lines.len() * ROWS_PER_LINE..rows.end;
+            let mut states = reduce_dense(&lines, 0..lines.len(), repeated, lines.columns());
+            states.extend(reduce_dense(x, rest, constants, slots));
+            states
         };
 
         let tasks = (self.stored / VALUES_PER_TASK.max(8 * slots)).clamp(1, 16);
         let parts: Vec<Vec<[f64; K]>> = (0..tasks)
             .into_par_iter()
             .map(|task| task * x.len() / tasks..(task + 1) * x.len() / tasks)
-            .map(|rows| {
-                if self.is_sparse {
-                    reduce_sparse(rows)
-                } else {
-                    reduce_dense(rows)
-                }
-            })
+            .map(reduce_part)
             .collect();
         let total = |slot: usize| {
-            let stored = parts.iter().map(|part| part[slot]).fold(empty, &merge);
+            let stored = parts
+                .iter()
+                .flat_map(|part| part[slot..].iter().step_by(slots));
+            let stored = stored.copied().fold(empty, &merge);
             self.zeros_at(slot)
                 .map_or(stored, |share| update(stored, by_slot[slot], 0.0, share))
         };
         (0..slots).map(total).collect()
+    }
+
+    /// Many narrow `rows` as fewer and longer lines, which fill vectors, if they lie that way in memory.
+    fn side_by_side(&self, rows: Range<usize>) -> Option<MatrixView<'x>> {
+        fn lines<'x, T: Float>(x: &'x Dense<'_, T>, rows: Range<usize>) -> Option<MatrixView<'x>> {
+            let (count, width) = (rows.len() / ROWS_PER_LINE, ROWS_PER_LINE * x.columns());
+            let values = &x.as_slice()?[rows.start * x.columns()..][..count * width];
+            Some(Dense::borrowed(count, width, values).ok()?.into())
+        }
+        match self.x {
+            _ if self.weights.is_some() || self.x.columns() >= 32 || rows.len() < 512 => None,
+            MatrixView::DenseF32(x) => lines(x, rows),
+            MatrixView::DenseF64(x) => lines(x, rows),
+            _ => None,
+        }
     }
 
     fn zeros_at(&self, slot: usize) -> Option<f64> {

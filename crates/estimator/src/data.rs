@@ -29,7 +29,12 @@ impl<'a, S: Samples, Y: Clone> Data<'a, S, Y> {
 
     /// Gives each sample a weight. Weight 2 counts like a repeated row, and 0 like an absent one.
     pub fn weighted(self, weights: &'a [f64]) -> Result<Self> {
-        Self::checked(self.x, self.y, Some(weights.into()))
+        self.with_weights(Some(weights))
+    }
+
+    /// Like [`weighted`](Self::weighted), for weights that may be absent.
+    pub fn with_weights(self, weights: Option<&'a [f64]>) -> Result<Self> {
+        Self::checked(self.x, self.y, weights.map(Cow::from))
     }
 
     fn checked(x: S, y: Cow<'a, [Y]>, weights: Option<Cow<'a, [f64]>>) -> Result<Self> {

@@ -89,9 +89,15 @@ impl Hyperplanes {
             &x,
             count,
             count.div_ceil(PLANES_PER_GROUP),
-            &|first, out| match groups {
-                Some(groups) => self.fill::<PLANES_PER_GROUP>(&x, first, groups, out),
-                None => self.fill::<1>(&x, first, &self.weights, out),
+            &|first, out| match (groups, &x) {
+                (Some(groups), _) => self.fill::<PLANES_PER_GROUP>(&x, first, groups, out),
+                (_, MatrixView::DenseF32(x)) if count == 1 => {
+                    x.affine(first, &self.weights[0], self.intercepts[0], out)
+                }
+                (_, MatrixView::DenseF64(x)) if count == 1 => {
+                    x.affine(first, &self.weights[0], self.intercepts[0], out)
+                }
+                _ => self.fill::<1>(&x, first, &self.weights, out),
             },
         )
     }

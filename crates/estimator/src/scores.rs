@@ -20,11 +20,15 @@ pub fn of_rows(
     work: usize,
     fill: &(dyn Fn(usize, &mut [f64]) + Sync),
 ) -> Result<Scores> {
-    let row_work = x.stored_values() / x.len().max(1) * work + width;
-    let task_rows = WORK_PER_TASK.div_ceil(row_work.max(1)).next_multiple_of(64);
     let mut scores = pages::zeros(x.len() * width);
-    let tasks = scores.par_chunks_mut(task_rows * width.max(1)).enumerate();
-    tasks.for_each(|(task, scores)| fill(task * task_rows, scores));
+    if x.stored_values() * work + scores.len() <= WORK_PER_TASK {
+        fill(0, &mut scores);
+    } else {
+        let row_work = x.stored_values() / x.len() * work + width;
+        let task_rows = WORK_PER_TASK.div_ceil(row_work.max(1)).next_multiple_of(16);
+        let tasks = scores.par_chunks_mut(task_rows * width.max(1)).enumerate();
+        tasks.for_each(|(task, scores)| fill(task * task_rows, scores));
+    }
     if let Some(position) = slices::first_non_finite(&scores) {
         x.check_finite()?;
         return Err(Error::Data(format!(

@@ -36,16 +36,6 @@ impl<'a, Y: Clone + Sync> Fit<MatrixView<'a>, Y> for Impute {
 
     fn fit_with(&self, data: &Data<'_, MatrixView<'a>, Y>, context: &Context) -> Result<Imputer> {
         context.check()?;
-        if *self == Self::Mean
-            && data.weights().is_none()
-            && let Some(fill) = rows::finite_means(data.x())
-        {
-            return Ok(Imputer {
-                columns: Slots::all(fill.len()),
-                fill,
-                otherwise: 0.0,
-            });
-        }
         let columns = Columns::new(data.x(), data.weights());
         let summaries = columns.summaries(Nan::Skipped);
         let (fill, otherwise) = match *self {

@@ -2,13 +2,10 @@
 //!
 //! Steps compute in `f64` on one row at a time. The result keeps the precision of the input.
 
-use std::ops::Range;
-
 use rayon::prelude::*;
 use wideberth_estimator::{Error, Result, Samples};
 use wideberth_vectors::{
-    Csr, Dense, Float, Matrix, MatrixView, Row, Rows, pages, products::add_scaled, slices,
-    vectorized, with_rows,
+    Csr, Dense, Float, Matrix, MatrixView, Row, Rows, pages, slices, vectorized, with_rows,
 };
 
 /// The most values that a step may expand a matrix to: 8 GiB of `f64`.
@@ -87,42 +84,6 @@ fn read_block(x: &MatrixView<'_>, first: usize, columns: usize, block: &mut [f64
             .zip(block.chunks_exact_mut(columns))
             .for_each(|(row, values)| read_stored(x, row, values)),
     }
-}
-
-/// The mean of each column, if `x` is dense and has only finite values. That is the usual case, and
-/// can be summed in whole blocks, however short the rows are.
-pub(crate) fn finite_means(x: &MatrixView<'_>) -> Option<Vec<f64>> {
-    let (rows, columns) = (x.len(), x.columns());
-    if x.is_sparse() || rows == 0 || columns == 0 {
-        return None;
-    }
-    let step = (VALUES_PER_BLOCK / 2).div_ceil(columns).min(rows);
-    // Offsets from the first row keep the mean of a constant column exact.
-    let origins = x.row_to_vec(0).repeat(step);
-    let sum_offsets = |task: Range<usize>| {
-        let (mut sums, mut block) = (vec![0.0; origins.len()], origins.clone());
-        for first in task.clone().step_by(step) {
-            let block = &mut block[..step.min(task.end - first) * columns];
-            read_block(x, first, columns, block);
-            vectorized!(_ => for ((sum, value), origin) in sums.iter_mut().zip(&*block).zip(&origins) {
-                *sum += value - origin;
-            });
-        }
-        sums
-    };
-    let tasks = (rows * columns / VALUES_PER_TASK).clamp(1, 8);
-    let parts = (0..tasks)
-        .into_par_iter()
-        .map(|task| sum_offsets(task * rows / tasks..(task + 1) * rows / tasks));
-    let mut means = vec![0.0; columns];
-    for sums in Vec::from_par_iter(parts)
-        .iter()
-        .flat_map(|sums| sums.chunks(columns))
-    {
-        add_scaled(&mut means, 1.0, sums);
-    }
-    (means.iter_mut().zip(origins)).for_each(|(mean, origin)| *mean = origin + *mean / rows as f64);
-    slices::first_non_finite(&means).is_none().then_some(means)
 }
 
 #[inline(always)]

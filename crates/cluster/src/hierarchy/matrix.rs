@@ -7,6 +7,7 @@
 use rayon::prelude::*;
 use wideberth_estimator::{Context, Result};
 use wideberth_neighbors::Pairs;
+use wideberth_vectors::simd::{Simd, load, prelude::*, splat};
 use wideberth_vectors::tiles::Distances;
 use wideberth_vectors::{pages, vectorized};
 
@@ -204,17 +205,38 @@ fn unite(
 
 /// The first position at which `values + masks` is least, and that sum.
 fn least(values: &[f64], masks: &[f64]) -> (usize, f64) {
-    const PIECE: usize = 256;
-    vectorized!(_ => {
-        // The bits of numbers that are not negative compare like them, and vectorise better.
-        let sum = |(value, mask): (&f64, &f64)| (value + mask).to_bits();
-        let mut best = (f64::INFINITY.to_bits(), 0);
-        for (piece, (values, masks)) in values.chunks(PIECE).zip(masks.chunks(PIECE)).enumerate() {
-            best = best.min((values.iter().zip(masks).map(sum).fold(u64::MAX, u64::min), piece * PIECE));
+    #[inline(always)]
+    fn in_lanes<S: Simd>(simd: S, values: &[f64], masks: &[f64]) -> (usize, f64) {
+        let Some(last) = values.len().checked_sub(S::f64s::LEN) else {
+            let sums = values
+                .iter()
+                .zip(masks)
+                .map(|(value, mask)| value + mask)
+                .enumerate();
+            return sums.fold((0, f64::INFINITY), |best, next| {
+                if next.1 < best.1 { next } else { best }
+            });
+        };
+        let (mut least, mut starts) = (splat(simd, f64::INFINITY), splat(simd, 0.0_f64));
+        // The last vector overlaps the one before, which leaves no tail.
+        for vector in 0..values.len().div_ceil(S::f64s::LEN) {
+            let at = last.min(vector * S::f64s::LEN);
+            let sums = load(simd, values, at) + load(simd, masks, at);
+            starts = sums
+                .simd_lt(least)
+                .select(splat(simd, at as i64 as f64), starts);
+            least = least.min(sums);
         }
-        let within = values[best.1..].iter().zip(&masks[best.1..]).position(|pair| sum(pair) == best.0);
-        (best.1 + within.unwrap_or(0), f64::from_bits(best.0))
-    })
+        let (sum, lanes) = (
+            least.reduce_min(),
+            S::f64s::from_fn(simd, |lane| lane as f64),
+        );
+        let positions = least
+            .simd_eq(sum)
+            .select(starts + lanes, splat(simd, f64::MAX));
+        (positions.reduce_min() as usize, sum)
+    }
+    vectorized!(simd => in_lanes(simd, values, masks))
 }
 
 /// Fills the lines with distances or their squares, and returns the unit that they are in.
@@ -253,21 +275,17 @@ fn fill(
                 let points = first..rows.len().min(first + step);
                 let mut add = |at: usize, distances: &[f64]| {
                     let (own, own_weight) = places[queries.start + at];
-                    let (line, others) = (
-                        &mut band[own - top],
-                        places[points.clone()].iter().zip(distances),
-                    );
-                    for (&(other, weight), &distance) in
-                        others.skip_while(|(place, _)| place.0 <= own)
-                    {
-                        let slot = line.to(other);
-                        // Writing first spares a fresh page being faulted in twice.
-                        let so_far = if rows.len() == groups.len() {
-                            0.0
-                        } else {
-                            *slot
-                        };
-                        *slot = linkage.with_pair(so_far, own_weight * weight, distance);
+                    let (line, others) = (&mut band[own - top], &places[points.clone()]);
+                    let later = others.partition_point(|place| place.0 <= own);
+                    let (others, distances) = (&others[later..], &distances[later..]);
+                    if rows.len() > groups.len() {
+                        for (&(other, weight), &distance) in others.iter().zip(distances) {
+                            *line.to(other) =
+                                linkage.with_pair(*line.to(other), own_weight * weight, distance);
+                        }
+                    } else if let Some((first, _)) = others.first() {
+                        line.values[first - own - 1..][..distances.len()]
+                            .copy_from_slice(distances);
                     }
                 };
                 let (queries, points) = (&rows[queries.clone()], &rows[points.clone()]);

@@ -1,4 +1,4 @@
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -55,16 +55,29 @@ impl<'a, T: Float> Dense<'a, T> {
         })
     }
 
+    /// The values, row after row, unless rows were selected.
+    pub fn as_slice(&self) -> Option<&[T]> {
+        self.selection.is_all().then_some(&self.values)
+    }
+
     /// The values, row after row; copied only if rows were selected.
     pub fn as_flat(&self) -> Cow<'_, [T]> {
-        if self.selection.is_all() {
-            return Cow::Borrowed(&self.values);
+        if let Some(values) = self.as_slice() {
+            return Cow::Borrowed(values);
         }
         let mut values = pages::zeros(self.len() * self.columns);
         let rows = values.par_chunks_exact_mut(self.columns.max(1)).enumerate();
         rows.with_min_len(VALUES_PER_TASK.div_ceil(self.columns.max(1)))
             .for_each(|(row, copy)| copy.copy_from_slice(self.row(row)));
         Cow::Owned(values)
+    }
+
+    /// The same as a vector; copied also if the values are borrowed or shared.
+    pub fn into_flat(self) -> Vec<T> {
+        match self.values {
+            Buffer::Shared(values) if self.selection.is_all() => Arc::unwrap_or_clone(values),
+            _ => self.as_flat().into_owned(),
+        }
     }
 
     pub(super) fn storage(&self) -> &[T] {

@@ -1,5 +1,6 @@
 //! The sample matrix: one sample in each row, dense or sparse, `f32` or `f64`.
 
+mod affine;
 mod buffer;
 mod csr;
 mod dense;

@@ -89,7 +89,7 @@ fn plus_scaled<const N: usize>(mut sums: [f64; N], scale: f64, lanes: [f64; N]) 
     sums
 }
 
-/// [`Row::dots`] of a dense row, in `PARTS` sums, up to 8, that do not wait for each other.
+/// [`Row::dots`] of a dense row, in `PARTS` sums that do not wait for each other.
 #[inline(always)]
 fn dots_in_parts<const N: usize, const PARTS: usize>(
     values: &[impl Float],
@@ -106,12 +106,9 @@ fn dots_in_parts<const N: usize, const PARTS: usize>(
                 parts[k] = plus_scaled(parts[k], values[k].to_f64(), lanes[k]);
             }
         }
-        for half in [4, 2, 1] {
-            for k in 0..half.min(PARTS.saturating_sub(half)) {
-                parts[k] = plus_scaled(parts[k], 1.0, parts[k + half]);
-            }
+        for part in parts {
+            sums = plus_scaled(sums, 1.0, part);
         }
-        sums = parts[0];
     }
     for (value, &lanes) in last_values.iter().zip(last_lanes) {
         sums = plus_scaled(sums, value.to_f64(), lanes);
