@@ -329,8 +329,7 @@ impl Dataset {
     }
 
     pub fn rows(&self) -> estimator::Result<Rows<'_>> {
-        let rows = Data::new(&self.x, &self.targets)?;
-        (self.weights.as_deref().into_iter()).try_fold(rows, Data::weighted)
+        Data::new(&self.x, &self.targets)?.with_weights(self.weights.as_deref())
     }
 
     /// The attributes of sequences, and the template that made them.

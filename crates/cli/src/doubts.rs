@@ -23,7 +23,9 @@ pub fn mention(data: &Dataset, session: &Session) {
     let Features::Table(table) = &data.x else {
         return;
     };
-    note_missing_numbers(table, session);
+    let mut missing = Missing::default();
+    missing.count(table);
+    missing.mention(session);
     if let Some(target) = &data.origin.target {
         // Collecting would sort every row's class; inserting touches only the few distinct ones.
         let mut classes = BTreeSet::new();
@@ -46,21 +48,32 @@ pub fn mention(data: &Dataset, session: &Session) {
     }
 }
 
-fn note_missing_numbers(table: &Table, session: &Session) {
-    let numbers = table.numbers();
-    if numbers.check_finite().is_ok() {
-        return;
+/// The number of missing cells in each column of numbers.
+#[derive(Default)]
+pub struct Missing(BTreeMap<String, usize>);
+
+impl Missing {
+    pub fn count(&mut self, table: &Table) {
+        let numbers = table.numbers();
+        if numbers.check_finite().is_ok() {
+            return;
+        }
+        let mut counts = vec![0_usize; numbers.columns()];
+        with_rows!(numbers, x => for (column, value) in x.rows().flat_map(Row::entries) {
+            counts[column] += usize::from(value.is_nan());
+        });
+        for (name, count) in table.schema().names(Kind::Number).zip(counts) {
+            *self.0.entry(name.into()).or_default() += count;
+        }
     }
-    let mut counts = vec![0_usize; numbers.columns()];
-    with_rows!(numbers, x => for (column, value) in x.rows().flat_map(Row::entries) {
-        counts[column] += usize::from(value.is_nan());
-    });
-    let total: usize = counts.iter().sum();
-    let columns = table.schema().names(Kind::Number).zip(counts);
-    if let Some((name, most)) = columns.max_by_key(|&(_, count)| count) {
-        session.note(&format!(
-            "{total} missing number(s) are taken as their column's mean, {most} of them in {name:?}"
-        ));
+
+    pub fn mention(&self, session: &Session) {
+        let total: usize = self.0.values().sum();
+        if let Some((name, most)) = self.0.iter().max_by_key(|&(_, count)| count) {
+            session.note(&format!(
+                "{total} missing number(s) are taken as their column's mean in training, {most} of them in {name:?}"
+            ));
+        }
     }
 }
 

@@ -13,6 +13,8 @@ use wideberth::{
     vectors::Matrix,
 };
 
+use crate::data::Dataset;
+
 /// A row's target, if the data has targets.
 pub type Target = Option<Value>;
 pub type Rows<'a> = Data<'a, Features<'static>, Target>;
@@ -239,7 +241,7 @@ fn typed_rows<'a, S: Samples, Y: Clone>(
     x: &S,
     y: &'a [Y],
 ) -> Result<Data<'a, S, Y>> {
-    (data.weights().into_iter()).try_fold(Data::new(x, y)?, Data::weighted)
+    Data::new(x, y)?.with_weights(data.weights())
 }
 
 /// The step in front of every estimator: it encodes a table, and scales any columns.
@@ -249,6 +251,22 @@ pub struct Prepare {
     pub is_table: bool,
     /// Whether a change in a column that was constant in training must stay visible.
     pub watches_constants: bool,
+}
+
+impl Prepare {
+    /// Encodes `x` if it is a table, and scales nothing.
+    pub fn unscaled(x: &Features<'_>) -> Self {
+        Self {
+            scale: Scale::None,
+            is_table: matches!(x, Features::Table(_)),
+            watches_constants: false,
+        }
+    }
+
+    /// The steps for all rows of `data`.
+    pub fn steps(&self, data: &Dataset) -> Result<Preprocessing> {
+        self.fit_with(&data.rows()?, &Context::new())
+    }
 }
 
 impl Step for Prepare {

@@ -16,8 +16,8 @@ use wideberth::{
 };
 
 use crate::{
-    data::Dataset, failure::Result, families, places, report::Report, scores::Predicted,
-    session::Session,
+    data::Dataset, doubts::Missing, failure::Result, families, places, report::Report,
+    scores::Predicted, session::Session,
 };
 
 /// What may be written beside each prediction.
@@ -142,29 +142,41 @@ pub fn predict(model: &Model, x: &Features<'_>, earlier: usize) -> Result<Vec<Va
         .map_err(|error| places::in_file(error, &model.preprocessing, |row| Some(earlier + row)))
 }
 
-/// For each column, the number of cells whose category training did not see, and the first.
+/// The cells that a model cannot take as they are.
 #[derive(Default)]
-pub struct Unseen(BTreeMap<String, (usize, String)>);
+pub struct Unseen {
+    /// For each column, the number of cells whose category training did not see, and the first.
+    categories: BTreeMap<String, (usize, String)>,
+    numbers: Missing,
+}
 
 impl Unseen {
     pub fn count(&mut self, model: &Model, x: &Features<'_>) -> Result<()> {
         if let (Some(encoder), Features::Table(table)) = (model.preprocessing.encoder(), x) {
+            self.numbers.count(table);
             for unseen in encoder.unseen(table)? {
-                self.0.entry(unseen.column).or_insert((0, unseen.example)).0 += unseen.cells;
+                self.categories
+                    .entry(unseen.column)
+                    .or_insert((0, unseen.example))
+                    .0 += unseen.cells;
             }
         }
         Ok(())
     }
 
     pub fn describe(&self, report: &mut Report, session: &Session) {
-        for (column, (cells, example)) in &self.0 {
+        self.numbers.mention(session);
+        for (column, (cells, example)) in &self.categories {
             session.note(&format!(
                 "column {column:?} has {cells} cell(s) of an unseen category, such as {example:?}, \
                  taken as none of the known ones"
             ));
         }
-        if !self.0.is_empty() {
-            let counts = self.0.iter().map(|(column, (cells, _))| (column, cells));
+        if !self.categories.is_empty() {
+            let counts = self
+                .categories
+                .iter()
+                .map(|(column, (cells, _))| (column, cells));
             report.data("unseen_categories", json!(BTreeMap::from_iter(counts)));
         }
     }

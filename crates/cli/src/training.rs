@@ -6,8 +6,8 @@ use std::{
 };
 
 use wideberth::{
-    Features, Model, Origin, Preprocessing, Task,
-    estimator::{Error, Fit, Samples, Stop},
+    Features, Model, Origin, Task,
+    estimator::{Error, Samples, Stop},
     io,
     pipeline::{MinMax, Scale, Step},
 };
@@ -176,14 +176,9 @@ impl<'a> Training<'a> {
 
     /// The `error` of a fit, in the terms of the file and the flags.
     pub fn explain(&self, error: Error) -> Failure {
-        let encode = Prepare {
-            scale: Scale::None,
-            is_table: matches!(self.data.x, Features::Table(_)),
-            watches_constants: false,
-        };
-        let steps =
-            (self.data.rows()).and_then(|rows| encode.fit_with(&rows, &self.session.context));
-        let steps: Preprocessing = steps.unwrap_or_default();
+        let steps = Prepare::unscaled(&self.data.x)
+            .steps(&self.data)
+            .unwrap_or_default();
         let reword = |message| {
             families::find(self.algorithm)
                 .into_iter()

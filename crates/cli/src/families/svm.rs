@@ -134,9 +134,7 @@ pub fn multiples(flag: &str, unit: f64, factors: &[f64]) -> Axis {
 /// The γ at which rows of the usual distance have an RBF kernel of e⁻².
 fn usual_gamma(setup: &Setup<'_>) -> Result<f64> {
     let x = &setup.data.x;
-    let prepare = setup
-        .prepare
-        .fit_with(&setup.data.rows()?, &Default::default())?;
+    let prepare = setup.prepare.steps(setup.data)?;
     let rows = Vec::from_iter((0..x.len()).step_by(x.len().div_ceil(2 * PAIRS)));
     let sample = prepare
         .transform(&x.select(&rows))?
@@ -278,8 +276,7 @@ impl Errors {
 fn deviation(data: &Dataset) -> Result<f64> {
     let targets = data.targets.iter().flatten().filter_map(Value::number);
     let column = Vec::from_iter(targets.map(|target| [target]));
-    let rows = Data::unlabelled(&column)?;
-    let rows = (data.weights.as_deref().into_iter()).try_fold(rows, Data::weighted)?;
+    let rows = Data::unlabelled(&column)?.with_weights(data.weights.as_deref())?;
     let factor = Standardize
         .fit_with(&rows, &Default::default())?
         .affine(0)

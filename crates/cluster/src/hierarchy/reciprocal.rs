@@ -82,7 +82,7 @@ fn centred(points: &MatrixView<'_>) -> Result<Matrix> {
         return Ok(points.to_sparse::<f64>()?.into());
     }
     let origin = points.typical_values(0..points.columns());
-    let mut values = points.to_dense::<f64>().as_flat().into_owned();
+    let mut values = points.to_dense::<f64>().into_flat();
     values
         .iter_mut()
         .zip(origin.iter().cycle())

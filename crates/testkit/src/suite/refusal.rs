@@ -88,7 +88,7 @@ where
 
 /// `x` with `value` as its very last value, where a vectorised scan is likeliest to miss it.
 fn ending_in(x: &Matrix, value: f64) -> Matrix {
-    let mut values = x.to_dense::<f64>().as_flat().into_owned();
+    let mut values = x.to_dense::<f64>().into_flat();
     *values.last_mut().expect("a matrix with values") = value;
     dense(x.len(), x.columns(), values)
 }

@@ -7,7 +7,7 @@ use wideberth::{
     Features, Model, Origin, Predictor, Preprocessing, Task, Value,
     estimator::{Fit, Samples},
     io::{Class, LibsvmData, LibsvmModel, LibsvmType, read_libsvm, write_libsvm_model},
-    pipeline::{Scale, Step},
+    pipeline::Step,
     precomputed_kernel,
     svm::{
         ClassWeight, MatrixKernel, NuSvc, NuSvr, OneClass, Polynomial, Rbf, Sigmoid, Svc, Svm, Svr,
@@ -122,11 +122,7 @@ impl SvmTrain {
 
         let mut report = Report::default();
         if let Some(folds) = self.folds {
-            let as_read = Prepare {
-                scale: Scale::None,
-                is_table: false,
-                watches_constants: false,
-            };
+            let as_read = Prepare::unscaled(&data.x);
             if folds > data.x.len() {
                 session.warn("there are more folds than rows, so each row is one fold");
             }

@@ -4,7 +4,7 @@ use rand::seq::index;
 use wideberth::{
     Features, Model, Predictor, Value,
     cluster::{Dissimilarity, Distance, Search},
-    estimator::{self, Context, Error, Fit, Samples, Transform, generator, score::weighted_mean},
+    estimator::{self, Error, Samples, Transform, generator, score::weighted_mean},
     metrics::{silhouettes, silhouettes_by},
 };
 
@@ -60,10 +60,7 @@ pub fn counts(least: usize, setup: &Setup<'_>) -> Axis {
 
 /// Radii from that at which half the rows are core points to three times that at which most are.
 pub fn radii(min_samples: usize, metric: Distance, setup: &Setup<'_>) -> Result<Axis> {
-    let x = setup
-        .prepare
-        .fit_with(&setup.data.rows()?, &Context::new())?
-        .transform(&setup.data.x)?;
+    let x = setup.prepare.steps(setup.data)?.transform(&setup.data.x)?;
     let x = x.matrix()?;
     let found = metric
         .index(x)?

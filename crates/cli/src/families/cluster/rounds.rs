@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use wideberth::{
     Features,
     cluster::Init,
-    estimator::{Context, Fit, Samples, Transform},
+    estimator::{Samples, Transform},
     vectors::Dense,
 };
 
@@ -81,7 +81,7 @@ fn read_centres(path: &Path, setup: &Setup<'_>) -> Result<Dense<'static, f64>> {
     let mut flags = setup.flags.clone();
     flags.weight = None;
     let given = flags.read_for(path, setup.data.expected(), None)?.x;
-    let steps = (setup.prepare).fit_with(&setup.data.rows()?, &Context::new())?;
+    let steps = setup.prepare.steps(setup.data)?;
     let first_row = steps.transform(&setup.data.x.select(&[0]))?;
     let (k, columns) = (given.len(), first_row.matrix()?.columns());
 

@@ -187,11 +187,7 @@ fn path(model: &Model, linear: &LinearModel, data: &Dataset) -> Result<Chart> {
         model.prepare(&data.x)?,
         numbers(data.targets.iter().flatten()),
     );
-    let rows = data
-        .weights
-        .as_deref()
-        .into_iter()
-        .try_fold(Data::new(x.matrix()?, &y)?, Data::weighted)?;
+    let rows = Data::new(x.matrix()?, &y)?.with_weights(data.weights.as_deref())?;
     let path = ElasticNet::new()
         .l1_ratio(linear.l1_ratio())
         .fit_intercept(linear.plane().intercepts() != [0.0])
