@@ -340,7 +340,9 @@ fn update_rows<const K: usize, const C: usize, const R: usize>(
     let mut scratch = [const { Vec::new() }; R];
     for (position, &group) in groups.iter().enumerate() {
         let rows = group.map(|(row, _)| x.row(row));
-        let next = groups.get(position + 1).filter(|_| !x.selection().is_all());
+        let next = groups
+            .get(position + 1)
+            .filter(|_| !x.selection().is_all() || slots <= 512);
         let mut values = [&[][..]; R];
         for (r, scratch) in scratch.iter_mut().enumerate() {
             if let Some(next) = next {

@@ -48,11 +48,13 @@ impl Class {
     }
 
     /// The spelling.
+    #[inline]
     pub fn as_str(&self) -> &str {
         &self.spelling
     }
 
     /// The value, if the class is a number.
+    #[inline]
     pub fn number(&self) -> Option<f64> {
         self.number
     }
@@ -129,6 +131,7 @@ impl fmt::Display for Class {
 }
 
 impl Ord for Class {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         match (self.number, other.number) {
             (Some(a), Some(b)) => a.total_cmp(&b),

@@ -5,20 +5,17 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Context, Error, IntoSamples, Result, Samples};
 use wideberth_vectors::simd::{Simd, load, prelude::*};
-use wideberth_vectors::tiles::{Curve, Prepared, Sheet};
-use wideberth_vectors::{Matrix, MatrixView, Rows, vectorized};
+use wideberth_vectors::tiles::{Curve, Layout, Measure, Prepared, Sheet};
+use wideberth_vectors::{Matrix, MatrixView, Row, Rows, vectorized, with_rows};
 
 use crate::distance::Gauge;
-use crate::norm::PARTS;
 use crate::sink::offer;
-use crate::tree::lanes;
+use crate::tree::{NARROW, WIDEST, lanes};
 use crate::{
     Dissimilarity, Distance, Index, KdTree, Neighbor, Norm, Pairs, Plan, Screen, Search, Sink,
 };
 
-/// A tree always wins up to this many columns.
-const NARROW: usize = 5;
-/// With more, it must leave all but this share of the points aside to beat screened blocks.
+/// Past [`NARROW`] columns, a tree must leave all but this share of the points aside to beat screened blocks.
 const VISITED_SHARE: f64 = 0.3;
 /// With fewer queries or points than this, packing a sheet costs more than it saves.
 const FEW: usize = 6;
@@ -39,8 +36,30 @@ pub struct MatrixIndex {
     screen: Arc<OnceLock<Screened>>,
 }
 
-/// A screen, and the points as it prepares them.
-type Screened = (Screen, Prepared<f32>);
+/// The points, ready for tiles in single precision.
+#[derive(Debug)]
+struct Screened {
+    screen: Screen,
+    layout: Layout,
+    points: Prepared<f32>,
+}
+
+impl Screened {
+    fn new(x: &MatrixView<'_>, magnitude: f64) -> Self {
+        let longest = with_rows!(x, x => x.rows().map(|row| row.values().len()).max()).unwrap_or(0);
+        let layout = Layout::new(
+            x,
+            Measure::SquaredDistance,
+            Screen::new(magnitude, longest, 0).scale(),
+        );
+        let terms = x.columns().min(longest + layout.centre().count());
+        Self {
+            screen: Screen::new(magnitude, longest, terms),
+            points: Prepared::new(&layout, x),
+            layout,
+        }
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 struct Saved {
@@ -105,7 +124,7 @@ impl MatrixIndex {
     fn tree(&self) -> Option<&KdTree> {
         let build = || {
             let columns = self.embedded.columns();
-            if !(1..=PARTS).contains(&columns) || !(1..=KdTree::MAX_POINTS).contains(&self.len()) {
+            if !(1..=WIDEST).contains(&columns) || !(1..=KdTree::MAX_POINTS).contains(&self.len()) {
                 return None;
             }
             let tree = KdTree::build(&self.embedded, self.gauge);
@@ -197,7 +216,7 @@ impl Pairs for MatrixPairs<'_> {
             let scan = move |queries: &[usize], sinks: &mut [&mut dyn Sink], context: &Context| {
                 // Gathered first, the queries wait for memory together.
                 let gathered = self.queries.select(queries).to_dense::<f64>();
-                let mut point = [0.0; PARTS];
+                let mut point = [0.0; WIDEST];
                 for (query, sink) in gathered.rows().zip(sinks) {
                     point[..query.len()].copy_from_slice(query);
                     tree.search(&point[..tree.columns()], *sink);
@@ -213,17 +232,22 @@ impl Pairs for MatrixPairs<'_> {
         if index.gauge.norm() != Norm::Squares || queries.min(points) < FEW {
             return Plan::one_by_one(self, among);
         }
-        let screened @ (screen, own) = cached(&index.screen, || {
-            let screen = Screen::new(&index.embedded, index.magnitude);
-            let points = screen.prepare(&index.embedded);
-            (screen, points)
+        let screened = cached(&index.screen, || {
+            Screened::new(&index.embedded, index.magnitude)
         });
         let among = among.map_or_else(|| (0..points).collect(), <[_]>::to_vec);
         let scan = move |queries: &[usize], sinks: &mut [&mut dyn Sink], context: &Context| {
             if self.own {
-                return self.sift(screened, (own, queries), queries, &among, sinks, context);
+                return self.sift(
+                    screened,
+                    (&screened.points, queries),
+                    queries,
+                    &among,
+                    sinks,
+                    context,
+                );
             }
-            let prepared = screen.prepare(&self.queries.select(queries));
+            let prepared = Prepared::new(&screened.layout, &self.queries.select(queries));
             let rows: Vec<_> = (0..queries.len()).collect();
             self.sift(
                 screened,
@@ -254,7 +278,11 @@ impl MatrixPairs<'_> {
     /// the `queries`.
     fn sift(
         &self,
-        (screen, all_points): &Screened,
+        Screened {
+            screen,
+            points: all_points,
+            ..
+        }: &Screened,
         (prepared, rows): (&Prepared<f32>, &[usize]),
         queries: &[usize],
         among: &[usize],
@@ -277,7 +305,10 @@ impl MatrixPairs<'_> {
                 let group_rows: Vec<_> = group.iter().map(|&at| rows[at]).collect();
                 sheet.fill(prepared, &group_rows, Curve::Identity, &mut lines);
                 for (&at, line) in group.iter().zip(lines) {
-                    let (sink, slack) = (&mut *sinks[at], screen.slack(prepared, rows[at]));
+                    let (sink, slack) = (
+                        &mut *sinks[at],
+                        screen.slack(prepared.squared_norm(rows[at])),
+                    );
                     let threshold =
                         |reach: Neighbor| screen.threshold(gauge.limit(reach.distance), slack);
                     let mut reach = sink.reach();

@@ -1,13 +1,13 @@
 //! The one way in which the difference of two rows is measured.
 //!
-//! Column j adds to partial result j mod 16, and the partial results are then combined in order.
+//! Column j adds to partial result j mod 32, and the partial results are then combined in order.
 //! Zeros change nothing and no product is fused, so dense and sparse rows, every instruction set
 //! and the leaves of a tree all give the same bits.
 
 use wideberth_vectors::{Float, MatrixView, Row, Rows, sparse, vectorized, with_rows};
 
 /// The number of partial results. Rows no wider than this are simply summed from left to right.
-pub(crate) const PARTS: usize = 16;
+pub(crate) const PARTS: usize = 32;
 
 /// A measure of a difference d that grows with a distance and is cheaper.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -112,7 +112,13 @@ impl Norm {
         with_rows!(x, x => with_rows!(y, y => self.merged(x.row(a), y.row(b))))
     }
 
-    fn merged(self, a: impl Row, b: impl Row) -> f64 {
+    fn merged<A: Row, B: Row>(self, a: A, b: B) -> f64 {
+        let width = a.span().end.max(b.span().end);
+        // Filling in the zeros is faster than a merge, whose steps no processor foresees.
+        if width <= 8 * (a.values().len() + b.values().len()) {
+            let (mut first, mut second) = (Vec::new(), Vec::new());
+            return self.of_dense(a.spread(width, &mut first), b.spread(width, &mut second));
+        }
         let mut parts = [0.0; PARTS];
         sparse::merge(a, b, |column, a, b| {
             parts[column % PARTS] = self.add(parts[column % PARTS], a - b);

@@ -17,7 +17,7 @@ pub(super) const DOWN: f32 = 1.0 - 4.0 * f32::EPSILON;
 /// Bounds on the scaled distance whose exact square is `squared`.
 #[inline]
 pub(super) fn bracket(space: &Space<'_>, squared: f64) -> (f32, f32) {
-    let distance = (squared.sqrt() * space.scale) as f32;
+    let distance = (squared.sqrt() * space.screen.scale()) as f32;
     (
         distance * DOWN - f32::MIN_POSITIVE,
         distance * UP + f32::MIN_POSITIVE,
@@ -180,7 +180,10 @@ impl<'a> Scanner<'a> {
     /// Turns those values into bounds, and tells whether they decide all of `rows` rows.
     #[inline(always)]
     fn bound<S: Simd>(&mut self, simd: S, rows: usize) -> bool {
-        let (grow, mut doubts) = (UP / (1.0 - self.space.relative).max(f32::MIN_POSITIVE), 0);
+        let (grow, mut doubts) = (
+            UP / (1.0 - self.space.screen.relative_error() as f32).max(f32::MIN_POSITIVE),
+            0,
+        );
         for at in (0..rows).step_by(S::f32s::LEN) {
             let slack = load(simd, &self.slacks, at);
             let upper = ((load(simd, &self.uppers, at) + slack).max(0.0) * grow).sqrt();
@@ -194,7 +197,7 @@ impl<'a> Scanner<'a> {
 
     #[inline(always)]
     fn shrink(&self) -> f32 {
-        DOWN / (1.0 + self.space.relative)
+        DOWN / (1.0 + self.space.screen.relative_error() as f32)
     }
 
     /// For a row that has a line of its own, writes at most the distance to each other centre.

@@ -312,8 +312,8 @@ impl Standing {
             if doubtful {
                 for (at, &row) in block.batch.rows.iter().enumerate() {
                     if line[at] < TRUSTED * block.batch.slacks[at] {
-                        line[at] =
-                            (space.exact(row, targets, trial) * space.scale * space.scale) as f32;
+                        line[at] = (space.exact(row, targets, trial) * space.screen.scale().powi(2))
+                            as f32;
                     }
                 }
                 inertia = vectorized!(simd => shorten(simd, line, &self.closest, block)).0;

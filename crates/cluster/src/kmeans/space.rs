@@ -1,7 +1,7 @@
 //! Squared distances from rows to centres: rough ones in blocks, and exact ones singly.
 //!
-//! Rough values are in single precision and in scaled units. Each is within
-//! `relative`·d² + `slack` of the truth. A dense row a is *lifted* to (a, 1, ‖a‖²) and a centre c to
+//! Rough values are in single precision and in scaled units. A [`Screen`] bounds
+//! their errors. A dense row a is *lifted* to (a, 1, ‖a‖²) and a centre c to
 //! (−2c, ‖c‖², 1), so that one matrix product gives a block of them.
 
 use rayon::prelude::*;
@@ -27,11 +27,10 @@ const ABSENT: f32 = f32::MAX / 4.0;
 /// The rows to be clustered.
 pub(crate) struct Space<'a> {
     pub x: MatrixView<'a>,
-    /// For dense rows, what is subtracted, and `scale` for each column.
+    /// For dense rows, what is subtracted, and the scale for each column.
     origin: Vec<f64>,
     factors: Vec<f64>,
-    pub(super) scale: f64,
-    pub(super) relative: f32,
+    pub(super) screen: Screen,
     /// All rows, if measuring them against every centre is cheaper than keeping bounds.
     pub(super) swept: Vec<Batch>,
 }
@@ -78,18 +77,15 @@ impl<'a> Space<'a> {
             ),
             false => (amid.typical_values(0..amid.columns()), Some(x.columns())),
         };
-        let (longest, scale) = (
-            longest.unwrap_or(0),
-            Screen::scale_for(magnitude, x.columns()),
-        );
+        let longest = longest.unwrap_or(0);
         // The squared norms are sums too.
         let terms = longest + longest.min(WIDE).max(longest / 8);
+        let screen = Screen::new(magnitude, x.columns(), terms);
         Self {
             x: x.clone(),
-            factors: vec![scale; origin.len()],
+            factors: vec![screen.scale(); origin.len()],
             origin,
-            scale,
-            relative: Screen::relative_error(terms) as f32,
+            screen,
             swept: Vec::new(),
         }
     }
@@ -173,13 +169,13 @@ impl<'a> Space<'a> {
         if self.x.is_sparse() {
             let flat = centres.as_flat();
             targets.table = table(centres.len(), columns, columns, |centre, column| {
-                (-2.0 * flat[centre * columns + column] * self.scale) as f32
+                (-2.0 * flat[centre * columns + column] * self.screen.scale()) as f32
             });
             let width = padded::<f32>(centres.len());
             let norms = targets
                 .norms
                 .iter()
-                .map(|norm| (norm * self.scale * self.scale) as f32);
+                .map(|norm| (norm * self.screen.scale() * self.screen.scale()) as f32);
             targets.table[columns * width..]
                 .iter_mut()
                 .zip(norms)
@@ -189,7 +185,7 @@ impl<'a> Space<'a> {
         let mut lifted = vec![0.0; centres.len() * (columns + 2)];
         let (all, factors) = (
             Vec::from_iter(0..centres.len()),
-            vec![-2.0 * self.scale; columns],
+            vec![-2.0 * self.screen.scale(); columns],
         );
         rescale_rows(
             &targets.centres,
@@ -200,7 +196,9 @@ impl<'a> Space<'a> {
             columns + 2,
         );
         for (centre, line) in centres.rows().zip(lifted.chunks_exact_mut(columns + 2)) {
-            let norm = slices::squared_distance(centre, &self.origin) * self.scale * self.scale;
+            let norm = slices::squared_distance(centre, &self.origin)
+                * self.screen.scale()
+                * self.screen.scale();
             line[columns..].copy_from_slice(&[norm as f32, 1.0]);
         }
         Targets { lifted, ..targets }
@@ -266,13 +264,13 @@ impl<'a> Space<'a> {
 
     #[inline]
     fn slack(&self, squared_norm: f32) -> f32 {
-        Screen::slack_of(self.relative.into(), squared_norm.into()) as f32
+        self.screen.slack(squared_norm.into()) as f32
     }
 
     #[inline(always)]
     fn scaled_norm(&self, row: impl Row) -> f32 {
         row.entries()
-            .map(|(_, value)| (value * self.scale).powi(2))
+            .map(|(_, value)| (value * self.screen.scale()).powi(2))
             .sum::<f64>() as f32
     }
 
@@ -347,7 +345,10 @@ impl<'a> Space<'a> {
             ];
             for (column, value) in row.entries() {
                 let terms = load(simd, table, column * width + at);
-                sums = [sums[1], terms.mul_add((value * self.scale) as f32, sums[0])];
+                sums = [
+                    sums[1],
+                    terms.mul_add((value * self.screen.scale()) as f32, sums[0]),
+                ];
             }
             store(simd, line, at, sums[0] + sums[1]);
         }

@@ -4,6 +4,8 @@
 //! d²·ab / (a + b), and splitting one lowers it by the same formula. Where a split gains clearly
 //! more than a join elsewhere costs, both are made, so the inertia can only fall.
 
+use std::ops::RangeInclusive;
+
 use rayon::prelude::*;
 use wideberth_estimator::{Result, Samples};
 use wideberth_vectors::{Dense, Rows, slices::squared_distance};
@@ -16,8 +18,8 @@ const SPLIT_ROUNDS: usize = 3;
 /// that follow them.
 const MARGIN: f64 = 1.25;
 
-/// The number of a cluster's rows on which its split is sought.
-const SAMPLE: usize = 192;
+/// A split is sought on a quarter of the cluster's rows, within these limits.
+const SAMPLE: RangeInclusive<usize> = 32..=192;
 
 /// Joining clusters `a` and `b` raises the inertia by `cost`.
 struct Join {
@@ -141,7 +143,9 @@ fn splits(
                 .chain(between(mean, &tip, -0.1))
                 .collect(),
         )?;
-        let step = rows.len().div_ceil(SAMPLE);
+        let step = rows
+            .len()
+            .div_ceil((rows.len() / 4).clamp(*SAMPLE.start(), *SAMPLE.end()));
         let sample: Vec<_> = rows
             .iter()
             .copied()

@@ -4,9 +4,9 @@ use std::borrow::Cow;
 
 use wideberth_vectors::{MatrixView, Samples, pages, simd::Aligned};
 
-use super::{KdTree, LEAF, Node};
+use super::{KdTree, LEAF, NARROW, Node, WIDEST, rough::Rough};
 use crate::distance::Gauge;
-use crate::norm::greater;
+use crate::norm::{Norm, greater};
 
 /// The number of points from which the widest column is guessed.
 const SAMPLE: usize = 16;
@@ -29,10 +29,12 @@ impl KdTree {
         let rows = pages::collect(keys.iter().map(|&key| key as u32));
         let nodes = 2 * leaves - 1;
         let (boxes, first_rows) = (vec![[0.0; 2]; nodes * columns], vec![0; nodes]);
+        let is_screened = gauge.norm() == Norm::Squares && (NARROW + 1..=WIDEST).contains(&columns);
         let mut tree = Self {
             gauge,
             columns,
             rows,
+            rough: is_screened.then(|| Rough::new(x, &values)),
             values,
             boxes,
             first_rows,

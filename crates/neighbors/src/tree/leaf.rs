@@ -41,12 +41,15 @@ impl KdTree {
             .for_each(|lane| visit(lane, masks[lane]));
     }
 
-    /// Writes the masks of the points that are near the box of `b`, and marks those points.
+    /// Writes the masks of the points that may be near one of `b`, and marks those points.
     fn adjacency(&self, a: Node, chosen: u32, b: Node, limit: f64, masks: &mut [u32; LEAF]) -> u32 {
         vectorized!(simd => {
             let sides = self.bounds(b).iter().copied();
             let gaps = self.norms(a.leaf, sides, |value, side| separation(side, [value; 2]));
-            let near = chosen & within(simd, &gaps, limit);
+            let mut near = chosen & within(simd, &gaps, limit);
+            if let Some(rough) = &self.rough {
+                near = rough.sift(simd, a.leaf, near, b.leaf, limit);
+            }
             for lane in super::lanes(near) {
                 let point = self.leaf(a.leaf).iter().map(|column| column[lane]);
                 let norms = self.norms(b.leaf, point, |value, other| value - other);

@@ -7,6 +7,7 @@
 
 mod build;
 mod leaf;
+mod rough;
 mod search;
 
 use std::ops::Range;
@@ -20,6 +21,11 @@ use crate::norm::greater;
 
 /// The number of positions in a leaf. Only the last leaf can have fewer points.
 pub const LEAF: usize = 32;
+
+/// Up to this many columns, a search opens few leaves in vain.
+pub(crate) const NARROW: usize = 5;
+/// With more columns than this, it opens nearly all.
+pub(crate) const WIDEST: usize = 20;
 
 /// The set bits of a mask over a leaf, in ascending order.
 #[inline(always)]
@@ -85,6 +91,7 @@ pub struct KdTree {
     rows: Vec<u32>,
     /// `[leaf][column][lane]`. The last point fills the last leaf.
     values: Aligned<f64>,
+    rough: Option<rough::Rough>,
     /// `[node][column]`: the least and the greatest value.
     boxes: Vec<[f64; 2]>,
     /// The lowest row in each node.

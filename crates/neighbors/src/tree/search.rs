@@ -109,14 +109,22 @@ impl KdTree {
     fn descend<S: Simd>(&self, simd: S, point: &[f64], sink: &mut dyn Sink) -> usize {
         let mut reach = sink.reach();
         let mut limit = self.gauge.limit(reach.distance);
+        let mut probe = self
+            .rough
+            .as_ref()
+            .map(|rough| rough.probe(point.iter().copied(), limit));
         let is_ranked = sink.count().is_some_and(|k| k < LEAF / 2);
         // A branch is known by its fan and lane. Within one fan's, the nearest is at first on top.
         let (mut gaps, mut places) = ([0.0; MOST_WAITING], [0_u32; MOST_WAITING]);
         let (mut waiting, mut measured, mut branch) = (0, 0, Branch::default());
         loop {
             let target = branch.target as usize;
-            if branch.is_leaf {
-                measured += 1;
+            measured += usize::from(branch.is_leaf);
+            let is_missed = match &probe {
+                Some(probe) if branch.is_leaf => probe.misses(simd, target),
+                _ => false,
+            };
+            if branch.is_leaf && !is_missed {
                 let mut norms =
                     self.norms(target, point.iter().copied(), |value, other| value - other);
                 let mut near = within(simd, &norms, limit) & self.occupied(target);
@@ -142,7 +150,10 @@ impl KdTree {
                         near &= within(simd, &norms, limit);
                     }
                 }
-            } else {
+                if let Some(probe) = &mut probe {
+                    probe.narrow(limit);
+                }
+            } else if !branch.is_leaf {
                 let (own, bottom) = (self.gaps(target, point), waiting);
                 let is_sorted = !is_ranked || measured < DECISIVE_LEAVES;
                 for lane in lanes(within(simd, &own, limit) & self.fans.present[target]) {

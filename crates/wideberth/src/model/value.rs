@@ -48,6 +48,7 @@ pub enum Value {
 
 impl Value {
     /// The class, if it is one.
+    #[inline]
     pub fn class(&self) -> Option<&Class> {
         match self {
             Self::Class(class) => Some(class),
@@ -75,6 +76,7 @@ impl Value {
     }
 
     /// The number that it prints as, if it prints as one.
+    #[inline]
     pub fn number(&self) -> Option<f64> {
         match *self {
             Self::Class(ref class) => class.number(),
