@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use wideberth_estimator::{Context, Error, Result, Samples, Scores};
+use wideberth_estimator::{Context, Error, Result, Samples, Scores, scores::first_maximum};
 use wideberth_neighbors::magnitude;
 use wideberth_vectors::simd::{Aligned, Simd, load, prelude::*, splat, store};
 use wideberth_vectors::{
@@ -218,10 +218,7 @@ pub(crate) fn score(
 
 /// For each row, the first column with the greatest score.
 pub(crate) fn greatest(scores: &Scores) -> Vec<usize> {
-    let first = |row: &[f64]| {
-        (0..row.len()).fold(0, |best, at| if row[at] > row[best] { at } else { best })
-    };
-    scores.rows().map(first).collect()
+    scores.rows().map(first_maximum).collect()
 }
 
 /// Σ aᵢbᵢ.

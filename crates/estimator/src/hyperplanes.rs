@@ -19,6 +19,7 @@ pub const PLANES_PER_GROUP: usize = 8;
 #[serde(try_from = "Saved")]
 pub struct Hyperplanes {
     columns: Slots,
+    #[serde(with = "wideberth_vectors::packed::each")]
     weights: Vec<Vec<f64>>,
     intercepts: Vec<f64>,
     /// Each group of [`PLANES_PER_GROUP`] planes with its weights interleaved, made at first use.
@@ -29,6 +30,7 @@ pub struct Hyperplanes {
 #[derive(Deserialize)]
 struct Saved {
     columns: Slots,
+    #[serde(with = "wideberth_vectors::packed::each")]
     weights: Vec<Vec<f64>>,
     intercepts: Vec<f64>,
 }

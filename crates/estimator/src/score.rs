@@ -121,13 +121,11 @@ pub struct Metric<'f, Y, P = Y> {
 impl<'f, Y, P> Metric<'f, Y, P> {
     /// A measure of which more is better. It refuses weighted data.
     pub fn maximize(measure: impl Fn(&[Y], &[P]) -> f64 + Send + Sync + 'f) -> Self {
-        Self::maximize_weighted(move |truth, predicted, weights| {
-            match weights {
+        let problem = "the rows have weights, but the metric takes none; use \
+                       `Metric::maximize_weighted` or `Metric::minimize_weighted`";
+        Self::maximize_weighted(move |truth, predicted, weights| match weights {
             None => Ok(measure(truth, predicted)),
-            Some(_) => Err(Error::Data(
-                "the rows have weights, but the metric takes none; use `Metric::maximize_weighted` or `Metric::minimize_weighted`".into(),
-            )),
-        }
+            Some(_) => Err(Error::Data(problem.into())),
         })
     }
 

@@ -1,7 +1,7 @@
 //! Keeping memory in step with the entries of a sparse matrix, not with its largest index.
 
 use serde::{Deserialize, Serialize};
-use wideberth_vectors::{Csr, MAX_COLUMNS, MatrixView, Row, Rows, slices, with_rows};
+use wideberth_vectors::{MAX_COLUMNS, MatrixView, slices};
 
 use crate::{Error, Result};
 
@@ -42,16 +42,11 @@ impl Slots {
         if !x.is_sparse() {
             return Self::all(width);
         }
-        let mut used = Vec::new();
-        if suits_dense(width, x.stored_values()) {
-            let mut is_used = vec![false; width];
-            with_rows!(x, x => x.rows().flat_map(Row::entries).for_each(|(column, _)| is_used[column] = true));
-            used.extend((0..width as u32).filter(|&column| is_used[column as usize]));
-        } else {
-            with_rows!(x, x => used.extend(x.rows().flat_map(Row::entries).map(|(column, _)| column as u32)));
-            used.sort_unstable();
-            used.dedup();
-        }
+        let used = x
+            .used_columns()
+            .iter()
+            .map(|&column| column as u32)
+            .collect();
         Self {
             width,
             used: Some(used),
@@ -124,11 +119,7 @@ impl Slots {
         if self.is_all() && x.columns() <= self.width {
             return Ok(x.clone());
         }
-        let renumber = |(column, value)| Some((self.find(column)?, value));
-        let kept = with_rows!(x, x => {
-            Csr::from_entries(self.len(), x.rows().map(|row| row.entries().filter_map(renumber)))
-        });
-        Ok(kept?.into())
+        Ok(x.renumbered(self.len(), |column| self.find(column))?)
     }
 
     /// Fails unless these loaded slots are sound and `values` has a finite number for each.

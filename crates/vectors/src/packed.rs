@@ -29,6 +29,31 @@ pub fn deserialize<'de, T: Float, D: Deserializer<'de>, Values: From<Vec<T>>>(
     Ok(values.into())
 }
 
+/// The same for a list of lists.
+pub mod each {
+    use super::{Deserialize, Deserializer, Float, Serialize, Serializer};
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(transparent, bound = "")]
+    struct List<'a, T: Float>(#[serde(with = "super")] std::borrow::Cow<'a, [T]>);
+
+    /// Writes `lists`.
+    pub fn serialize<T: Float, S: Serializer>(
+        lists: &[Vec<T>],
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(lists.iter().map(|values| List(values.into())))
+    }
+
+    /// Reads either form.
+    pub fn deserialize<'de, T: Float, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Vec<Vec<T>>, D::Error> {
+        let lists = Vec::<List<'_, T>>::deserialize(deserializer)?;
+        Ok(lists.into_iter().map(|list| list.0.into_owned()).collect())
+    }
+}
+
 struct Numbers<T>(PhantomData<T>);
 
 impl<'de, T: Float> Visitor<'de> for Numbers<T> {

@@ -43,6 +43,7 @@ pub fn squared_distance<A: Float, B: Float>(a: SparseRow<'_, A>, b: SparseRow<'_
 }
 
 /// Σ aᵢbᵢ for a dense `b`.
+#[inline]
 pub fn dot_dense<A: Float, B: Float>(a: SparseRow<'_, A>, b: &[B]) -> f64 {
     let product = |index: u32, value: A| value.to_f64() * b.value(index as usize);
     let ((indices, last_indices), (values, last_values)) =

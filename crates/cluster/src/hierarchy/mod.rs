@@ -20,7 +20,9 @@ use dendrogram::Link;
 pub use dendrogram::{Cut, Dendrogram, Merge};
 use group::Group;
 
+/// Up to this many rows, a matrix of distances is faster than rounds of searches...
 const FEW: usize = 2048;
+/// ...unless a tree helps those.
 const FEW_FOR_A_TREE: usize = 400;
 
 /// The distance between two clusters A and B.
@@ -77,7 +79,6 @@ impl Linkage {
     fn dendrogram(self, pairs: &dyn Pairs, context: &Context) -> Result<Dendrogram> {
         let mut links = Vec::new();
         let rows = pairs.points();
-        // Rounds of searches repay their set-up only on many rows, and on fewer if a tree helps.
         let is_few = || rows <= FEW_FOR_A_TREE || rows <= FEW && pairs.tree().is_none();
         match (self, pairs.euclidean_points()) {
             (Self::Single, _) => links = spanning_tree(pairs, context)?,

@@ -1,7 +1,7 @@
 //! Renumbering the columns of sparse rows, so that centres are dense over the used columns only.
 
 use wideberth_estimator::{Result, Samples};
-use wideberth_vectors::{Csr, Matrix, MatrixView, Row, Rows, with_rows};
+use wideberth_vectors::{Csr, Matrix, MatrixView, Row, Rows};
 
 use super::Centres;
 
@@ -19,8 +19,7 @@ impl Columns {
         if !x.is_sparse() || total * 4 <= x.stored_values() {
             return Self { total, used: None };
         }
-        let mut used: Vec<_> =
-            with_rows!(x, x => x.rows().flat_map(Row::entries).map(|entry| entry.0).collect());
+        let mut used = x.used_columns();
         let given = centres
             .iter()
             .flat_map(|centres| centres.rows())
@@ -45,12 +44,10 @@ impl Columns {
         if self.used.is_none() && x.columns() == self.total {
             return Ok(x.clone());
         }
-        let place = |(column, value): (usize, f64)| match &self.used {
-            Some(used) => Some((used.binary_search(&column).ok()?, value)),
-            None => (column < self.total).then_some((column, value)),
-        };
-        let width = self.used.as_ref().map_or(self.total, Vec::len);
-        Ok(with_rows!(x, x => Csr::from_entries(width, x.rows().map(|row| row.entries().filter_map(place))))?.into())
+        Ok(match &self.used {
+            Some(used) => x.renumbered(used.len(), |column| used.binary_search(&column).ok())?,
+            None => x.renumbered(self.total, |column| (column < self.total).then_some(column))?,
+        })
     }
 
     /// `centres` in the original columns.

@@ -12,7 +12,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Context, Data, Fit, FitReport, Result, parameter};
-use wideberth_vectors::{Csr, MatrixView, Row, Rows, with_rows};
+use wideberth_vectors::MatrixView;
 
 use crate::kmeans::{Centres, Run, Space, Starter};
 use crate::memory;
@@ -213,7 +213,5 @@ fn from_column<'a>(x: &MatrixView<'a>, first: usize) -> Result<MatrixView<'a>> {
         return Ok(x.clone());
     }
     x.check_finite()?;
-    let shift = |(column, value): (usize, f64)| Some((column.checked_sub(first)?, value));
-    let columns = x.columns().saturating_sub(first);
-    Ok(with_rows!(x, x => Csr::from_entries(columns, x.rows().map(|row| row.entries().filter_map(shift))))?.into())
+    Ok(x.without_first_columns(first)?)
 }

@@ -173,10 +173,7 @@ impl GaussianMixtureModel {
 
     /// The logarithm of the density at each row.
     pub fn log_likelihoods<'a>(&self, x: impl IntoSamples<MatrixView<'a>>) -> Result<Vec<f64>> {
-        Ok(self
-            .evaluate(&x.into_samples()?, true)?
-            .as_flat()
-            .into_owned())
+        Ok(self.evaluate(&x.into_samples()?, true)?.into_flat())
     }
 
     fn evaluate(&self, x: &MatrixView<'_>, density_only: bool) -> Result<Scores> {

@@ -12,7 +12,8 @@ fn data_sets() -> impl Iterator<Item = (Matrix, f64)> {
         (grid(400, 1, 300, 1e9, 1), 2.0),
         (grid(500, 2, 30, 0.0, 2), 2.0_f64.sqrt()),
         (grid(300, 3, 3, -1e12, 3), 0.5),
-        (rounded(data::blobs(300, 20, 5, 0.25, 4).0), 2.0),
+        (rounded(data::blobs(600, 9, 30, 0.25, 6).0), 1.0),
+        (rounded(data::blobs(400, 24, 5, 0.25, 4).0), 2.0),
         (
             mapped(&data::blobs(250, 50, 3, 1.0, 5).0, |value| {
                 (8.0 * value).round()
@@ -54,6 +55,7 @@ fn bounds_give_the_result_of_plain_rounds() {
     let sets = [
         (data::blobs(3000, 2, 9, 0.5, 1).0, 20),
         (data::blobs(600, 60, 5, 2.0, 2).0, 24),
+        (data::blobs(900, 150, 5, 2.0, 5).0, 36),
         (
             mapped(&data::blobs(500, 7, 4, 1.0, 3).0, |value| value + 1e5),
             70,
@@ -114,11 +116,29 @@ fn kmeans_ends_at_a_fixed_point_whatever_the_ties() {
 }
 
 #[test]
+fn a_start_from_a_sample_still_finds_a_rare_cluster() {
+    let mut rows = rows_of(&data::blobs(9000, 20, 4, 0.1, 1).0);
+    rows[4321] = vec![1e4; 20];
+    let (x, labels) = (matrix(&rows), |model: &KMeansModel| {
+        nearest(&rows, &rows_of(model.centres()))
+    });
+    for seed in 0..3 {
+        let model = KMeans::new(5).n_init(1).seed(seed).fit(&x).unwrap();
+        assert_eq!(model.sizes()[labels(&model)[4321]], 1.0);
+        assert!(
+            model.inertia() < 9000.0 * 20.0 * 0.011,
+            "{}",
+            model.inertia()
+        );
+    }
+}
+
+#[test]
 fn dbscan_follows_its_definition() {
     for (x, eps) in data_sets() {
         let (d, all) = (distances(&x), || 0..x.len());
         let weights: Vec<_> = all().map(|row| (row % 3) as f64).collect();
-        for (min_samples, weights) in [(1, None), (4, None), (9, Some(&weights[..]))] {
+        for (min_samples, weights) in [(1, None), (4, None), (45, None), (9, Some(&weights[..]))] {
             let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
             let around = |a: usize| all().filter(|&b| d[a][b] <= eps).map(weight).sum::<f64>();
             let cores: Vec<_> = all()

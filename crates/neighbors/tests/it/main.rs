@@ -65,6 +65,19 @@ fn searches_equal_brute_force_with_ties_duplicates_and_offsets() {
 }
 
 #[test]
+fn a_screened_tree_misses_nothing() {
+    // Tight groups far apart keep the tree in use, and differ by less than single precision shows.
+    for (columns, spread) in [(7, 1e-9), (17, 1e-6), (20, 0.05)] {
+        let points = data::blobs(2000, columns, 40, spread, 1).0;
+        let index = Distance::Euclidean.index(&points).unwrap();
+        assert!(index.own_pairs().tree().is_some());
+        for queries in [points.select(&[0, 7, 1999]), grid(3, columns, 1e60, 0.0, 2)] {
+            assert_exact(Distance::Euclidean, &points, &queries);
+        }
+    }
+}
+
+#[test]
 fn searches_survive_outliers_and_groups_far_apart() {
     for far in [1e7, 1e30, 1e100] {
         let mut values = data::blobs(300, 20, 3, 1.0, 1)

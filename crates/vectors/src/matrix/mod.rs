@@ -2,6 +2,7 @@
 
 mod affine;
 mod buffer;
+mod columns;
 mod csr;
 mod dense;
 mod magnitude;

@@ -98,8 +98,7 @@ impl Layout {
     }
 
     fn arrange(x: &MatrixView<'_>, measure: Measure, scale: f64, with_bits: bool) -> Self {
-        let used =
-            (x.columns() > 4 * x.stored_values()).then(|| with_rows!(x, x => used_columns(x)));
+        let used = (x.columns() > 4 * x.stored_values()).then(|| x.used_columns());
         // Where most cells are stored, a sample of the rows shows enough.
         let is_sampled =
             !x.is_sparse() || x.stored_values() > x.len().saturating_mul(x.columns()) / 4;
@@ -181,17 +180,6 @@ impl Layout {
 #[inline]
 fn key(used: Option<&[usize]>, column: usize) -> Option<usize> {
     used.map_or(Some(column), |used| used.binary_search(&column).ok())
-}
-
-fn used_columns(x: &impl Rows) -> Vec<usize> {
-    let mut columns: Vec<_> = x
-        .rows()
-        .flat_map(Row::entries)
-        .map(|(column, _)| column)
-        .collect();
-    columns.sort_unstable();
-    columns.dedup();
-    columns
 }
 
 /// At most `count` of `len` rows, evenly spread.

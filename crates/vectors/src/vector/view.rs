@@ -52,12 +52,13 @@ impl<T: Float> VectorView<'_, T> {
 
 #[cold]
 fn distance_without_squares(a: impl Row, b: impl Row) -> f64 {
-    let in_a = a.entries().filter(|&(_, value)| value != 0.0);
-    let only_in_b = b.entries().filter(|&(index, _)| a.value(index) == 0.0);
-    in_a.map(|(index, value)| value - b.value(index))
-        .chain(only_in_b.map(|(_, value)| value))
-        .filter(|&difference| difference != 0.0)
-        .fold(0.0, f64::hypot)
+    let mut distance = 0.0_f64;
+    sparse::merge(a, b, |_, a, b| {
+        if a != b {
+            distance = distance.hypot(a - b);
+        }
+    });
+    distance
 }
 
 macro_rules! impl_measures {

@@ -47,6 +47,28 @@ fn selections_compose_in_every_storage() {
 }
 
 #[test]
+fn columns_are_found_and_renumbered() {
+    for width in [9, MAX_COLUMNS] {
+        let rows = [vec![(2, 1.0), (8, 2.0)], vec![(0, 3.0), (2, 4.0)]];
+        let x: Matrix = Csr::from_entries(width, rows).unwrap().into();
+        assert_eq!(x.used_columns(), [0, 2, 8]);
+        let shifted = x.without_first_columns(2).unwrap();
+        assert_eq!(
+            (shifted.used_columns(), shifted.get(0, 6)),
+            (vec![0, 6], 2.0)
+        );
+    }
+}
+
+#[test]
+fn typical_values_ignore_outliers() {
+    let x = Vec::from_iter(
+        (0..100).map(|row| [if row % 10 == 1 { 1e300 } else { 7.0 }, f64::from(row)]),
+    );
+    assert_eq!(view(&x).typical_values(0..3), [7.0, 50.0, 0.0]);
+}
+
+#[test]
 fn collections_convert_and_contiguous_ones_are_borrowed() {
     let (rows, vectors) = (ROWS, ROWS.map(DenseVector::from));
     let x = view(&rows);

@@ -5,7 +5,7 @@ use wideberth_estimator::{Error, IntoSamples, Result, Samples, Schema, Transform
 use wideberth_pipeline::{
     Affine, Encoder, Imputer, Normalizer, PolynomialModel, Scaler, ThenModel,
 };
-use wideberth_vectors::{Csr, Matrix, MatrixView, Row, Rows, with_rows};
+use wideberth_vectors::{Matrix, MatrixView, Row, Rows, with_rows};
 
 use super::Features;
 
@@ -56,12 +56,7 @@ pub(crate) fn kernel_values(x: &MatrixView<'_>) -> Result<Matrix> {
             }
         }
     }
-    let shift = |(column, value): (usize, f64)| Some((column.checked_sub(1)?, value));
-    let columns = x.columns().saturating_sub(1);
-    let rest = with_rows!(x, x => {
-        Csr::from_entries(columns, x.rows().map(|row| row.entries().filter_map(shift)))
-    });
-    Ok(rest?.into())
+    Ok(x.without_first_columns(1)?)
 }
 
 /// Fitted steps, in the order in which they apply.
