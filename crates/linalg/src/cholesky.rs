@@ -36,6 +36,22 @@ impl Cholesky {
         factor.skipped.is_empty().then_some(factor)
     }
 
+    /// Like [`new`](Self::new), with the diagonal raised by the first of `dampings` that makes the
+    /// matrix positive definite. Each is a share of an entry's size, or of 1 where that is 0.
+    pub fn damped(
+        size: usize,
+        matrix: &[f64],
+        dampings: impl IntoIterator<Item = f64>,
+    ) -> Option<Self> {
+        dampings.into_iter().find_map(|damping| {
+            let mut damped = matrix.to_vec();
+            for entry in damped.iter_mut().step_by(size + 1) {
+                *entry += damping * if *entry == 0.0 { 1.0 } else { entry.abs() };
+            }
+            Self::new(size, damped)
+        })
+    }
+
     /// Like [`new`](Self::new), but skips each column whose pivot is at most `tolerance` times the
     /// terms that cancelled in it. The rule ignores the columns' scales.
     pub fn semidefinite(size: usize, matrix: Vec<f64>, tolerance: f64) -> Self {
@@ -168,7 +184,10 @@ impl Cholesky {
 }
 
 /// Σ wᵢvᵢ² over the values.
-pub(crate) fn weighted_squares(values: &[f64], weights: &[f64]) -> f64 {
+///
+/// # Panics
+/// If there are fewer weights.
+pub fn weighted_squares(values: &[f64], weights: &[f64]) -> f64 {
     let weights = &weights[..values.len()];
     let ((values, last_values), (weights, last_weights)) =
         (values.as_chunks::<8>(), weights.as_chunks::<8>());

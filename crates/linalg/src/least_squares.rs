@@ -43,6 +43,7 @@ pub struct LeastSquares<'a> {
     pub(crate) penalties: &'a [f64],
     pub(crate) rounding: &'a [f64],
     tolerance: f64,
+    shortcut: f64,
 }
 
 impl<'a> LeastSquares<'a> {
@@ -59,6 +60,7 @@ impl<'a> LeastSquares<'a> {
             penalties: &[],
             rounding: &[],
             tolerance: 1e-15,
+            shortcut: 0.0,
         }
     }
 
@@ -79,6 +81,12 @@ impl<'a> LeastSquares<'a> {
         Self { tolerance, ..self }
     }
 
+    /// Sets a looser error that is accepted if the normal equations reach it by themselves, in the
+    /// objective too. That spares a well-conditioned problem with real residuals its second pass.
+    pub fn shortcut(self, shortcut: f64) -> Self {
+        Self { shortcut, ..self }
+    }
+
     /// Solves the problem. Aliased columns get the coefficient 0.
     pub fn solve(&self, context: &Context) -> Result<Solution> {
         let basis = Orthonormal::new(self, context)?;
@@ -93,7 +101,14 @@ impl<'a> LeastSquares<'a> {
             solution.advance(&step);
             let moved = dot(&step, &step);
             let remaining = solution.basis.error.powi(2) * moved;
-            let is_accurate = remaining < self.tolerance.powi(2) * size;
+            let is_accurate = if refinement == 0 {
+                // So far, the objective is what is left of the target's squares.
+                let rounding = 16.0 * f64::EPSILON * solution.basis.squares[self.columns];
+                let tolerance = self.tolerance.max(self.shortcut);
+                remaining <= tolerance.powi(2) * size && rounding <= tolerance * solution.objective
+            } else {
+                remaining <= self.tolerance.powi(2) * size
+            };
             if is_accurate || moved >= last || refinement == MAX_REFINEMENTS {
                 break;
             }

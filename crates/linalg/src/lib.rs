@@ -17,7 +17,7 @@ mod orthonormal;
 mod subset;
 mod wide;
 
-pub use cholesky::Cholesky;
+pub use cholesky::{Cholesky, weighted_squares};
 pub use conjugate::conjugate_gradients;
 pub use eigen::SymmetricEigen;
 pub use least_squares::{Block, LeastSquares, Solution};

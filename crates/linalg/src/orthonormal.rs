@@ -42,10 +42,21 @@ impl Orthonormal {
     pub fn new(problem: &LeastSquares<'_>, context: &Context) -> Result<Self> {
         let size = problem.columns;
         let (mut replaced, mut squares) = (Replaced::new(), Vec::new());
-        let total_weight: f64 = problem.weights.iter().sum();
+        let weights = problem.weights;
+        // Without an early exit the scan is vectorised.
+        let is_common = |&first: &f64| {
+            weights
+                .iter()
+                .fold(first > 0.0, |all, &weight| all & (weight == first))
+        };
+        let common = weights.first().copied().filter(is_common);
+        let total_weight = common.map_or_else(
+            || weights.iter().sum(),
+            |weight| weight * weights.len() as f64,
+        );
         let mut round = 1;
         loop {
-            let mut matrix = gram_of(problem, &replaced, context)?;
+            let mut matrix = gram_of(problem, common, &replaced, context)?;
             let diagonal: Vec<f64> = matrix.iter().step_by(size + 2).copied().collect();
             if round == 1 {
                 squares.clone_from(&diagonal);
@@ -119,19 +130,21 @@ fn inherited(replaced: &Replaced, measure: impl Fn(&[f64]) -> f64) -> Vec<(usize
         .collect()
 }
 
-/// The Gram matrix of the columns and the target. A penalty is a row with one entry.
-fn gram_of(problem: &LeastSquares<'_>, replaced: &Replaced, context: &Context) -> Result<Vec<f64>> {
+/// The Gram matrix of the columns and the target. A penalty is a row with one entry. A weight that
+/// is `common` to all rows is applied to the sums.
+fn gram_of(
+    problem: &LeastSquares<'_>,
+    common: Option<f64>,
+    replaced: &Replaced,
+    context: &Context,
+) -> Result<Vec<f64>> {
     let (rows, width) = (problem.weights.len(), problem.columns + 1);
     let penalty_rows = if replaced.is_empty() {
         0
     } else {
         problem.penalties.len()
     };
-    // Equal weights then cost nothing.
-    let unit = problem
-        .weights
-        .iter()
-        .fold(f64::MIN_POSITIVE, |most, weight| weight.max(most));
+    let unit = common.unwrap_or(1.0);
     let weight = |row: usize| match row.checked_sub(rows) {
         None => problem.weights[row],
         Some(j) => problem.penalties[j],
@@ -159,7 +172,7 @@ fn gram_of(problem: &LeastSquares<'_>, replaced: &Replaced, context: &Context) -
                     z[j] = value;
                 }
             }
-            if all.clone().any(|row| weight(row) != unit) {
+            if common.is_none() || all.end > rows {
                 rescale_each(values, stride, all.map(|row| (weight(row) / unit).sqrt()));
             }
         },
