@@ -13,6 +13,10 @@ const EXPLOSION: f64 = 1e3;
 const RISES: usize = 20;
 /// From this many terms on, the loss after an epoch in batches is steady enough to judge by.
 const MANY_TERMS: usize = 1000;
+/// The fewest epochs over which a loss that stands still ends a run.
+const STILL: usize = 5;
+/// A large batch has this many runs of adjacent terms, which memory delivers far faster than lone ones.
+const LEAST_RUNS: usize = 256;
 
 /// Applies an update rule until the gradient vanishes.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -109,7 +113,8 @@ impl<R: UpdateRule> GradientDescent<R> {
         )
     }
 
-    /// Minimises `sum` from `start` in batches, which are shuffled anew in each epoch.
+    /// Minimises `sum` from `start` in batches, which are shuffled anew in each epoch. Batches of
+    /// 512 terms or more are drawn in runs of up to 16 adjacent terms.
     pub fn minimize_sum(&self, sum: &dyn Sum, start: &[f64]) -> Result<Minimum> {
         self.minimize_sum_with(sum, start, &Context::new())
     }
@@ -134,14 +139,25 @@ impl<R: UpdateRule> GradientDescent<R> {
         if batches == 1 {
             return self.minimize_with(&whole, start, context);
         }
-        let (mut order, mut random, mut x) = (all.clone(), generator(self.seed), start.to_vec());
+        let run = (batch_size / LEAST_RUNS).clamp(1, 16);
+        let mut starts = Vec::from_iter((0..all.len()).step_by(run));
+        let (mut terms, mut random, mut x) = (Vec::new(), generator(self.seed), start.to_vec());
         self.run(
             &whole,
             start,
             all.len() >= MANY_TERMS,
             context,
             &mut |state, rate, point| {
-                order.shuffle(&mut random);
+                starts.shuffle(&mut random);
+                let order = if run == 1 {
+                    &starts
+                } else {
+                    terms.clear();
+                    starts
+                        .iter()
+                        .for_each(|&start| terms.extend(start..all.len().min(start + run)));
+                    &terms
+                };
                 point.x.fill(0.0);
                 // Even sizes keep a few leftover terms from counting as much as a full batch.
                 let boundary = |batch| batch * order.len() / batches;
@@ -197,10 +213,15 @@ impl<R: UpdateRule> GradientDescent<R> {
             pace.advance(loss);
             // In batches, most rules settle slightly off the minimum, so the gradient never vanishes.
             // What jitter is left costs about as much as the last halving of the rate gained.
-            if matches!(self.schedule, Schedule::Adaptive { .. }) && pace.rate() < rate {
+            // Or there is none to speak of, if the loss has not moved while the schedule waited.
+            if let Schedule::Adaptive { patience } = self.schedule
+                && pace.rate() < rate
+            {
                 let change = loss - std::mem::replace(&mut at_last_cut, loss);
+                let recent = run.history.iter().rev().take(patience.max(STILL) + 1);
+                let movement = recent.fold(0.0, |most, earlier| (earlier - loss).abs().max(most));
                 let left = if is_steady {
-                    (change / loss).abs()
+                    change.abs().min(movement) / loss.abs()
                 } else {
                     1.0
                 };

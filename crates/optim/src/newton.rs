@@ -71,13 +71,6 @@ impl Default for Newton {
 
 fn damped_factor(size: usize, hessian: &[f64]) -> Result<Cholesky> {
     let dampings = std::iter::successors(Some(1e-6_f64), |damping| Some(4.0 * damping));
-    let mut dampings = [0.0].into_iter().chain(dampings.take(100));
-    let factor = dampings.find_map(|damping| {
-        let mut damped = hessian.to_vec();
-        for entry in damped.iter_mut().step_by(size + 1) {
-            *entry += damping * if *entry == 0.0 { 1.0 } else { entry.abs() };
-        }
-        Cholesky::new(size, damped)
-    });
-    factor.ok_or_else(|| Error::Data("the Hessian is not finite".into()))
+    Cholesky::damped(size, hessian, [0.0].into_iter().chain(dampings.take(100)))
+        .ok_or_else(|| Error::Data("the Hessian is not finite".into()))
 }

@@ -37,7 +37,7 @@ pub struct Minimum {
     /// Why the run ended. The gap is the largest entry of the gradient, divided by the lesser of
     /// what that was at the start and max(1, |objective|). Under an adaptive schedule it is at most
     /// the share of the rate that is left and, in batches of a sum of 1,000 terms or more, the share by
-    /// which the objective changed from one halving to the next.
+    /// which the objective changed from one halving to the next, or strayed while one was awaited.
     pub report: FitReport,
     /// The objective at the start and after each iteration or epoch.
     pub history: Vec<f64>,

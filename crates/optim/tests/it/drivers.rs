@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::{cell::RefCell, time::Duration};
 
 use wideberth_optim::*;
 
@@ -134,4 +134,31 @@ fn the_checker_names_a_wrong_entry() {
         );
     }
     assert_eq!(check_gradient(&rosenbrock, &[1.0, 1.0]), Ok(()));
+}
+
+#[test]
+fn an_epoch_takes_each_term_once_in_batches_of_any_size() {
+    struct Counter(RefCell<Vec<usize>>);
+
+    impl Sum for Counter {
+        fn terms(&self) -> usize {
+            self.0.borrow().len()
+        }
+
+        fn evaluate_batch(&self, batch: &[usize], _: &[f64], gradient: &mut [f64]) -> f64 {
+            if batch.len() < self.terms() {
+                batch
+                    .iter()
+                    .for_each(|&term| self.0.borrow_mut()[term] += 1);
+            }
+            gradient[0] = 1.0;
+            1.0
+        }
+    }
+    for batch_size in [7, 800, 5000] {
+        let counter = Counter(RefCell::new(vec![0; 10_007]));
+        let descent = GradientDescent::new(Sgd).batch_size(batch_size).max_iter(2);
+        descent.minimize_sum(&counter, &[0.0]).unwrap();
+        assert_eq!(counter.0.into_inner(), [2; 10_007]);
+    }
 }
