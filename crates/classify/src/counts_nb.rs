@@ -98,11 +98,12 @@ smoothed!(BernoulliNb { binarize: 0.0 });
 
 impl MultinomialNb {
     fn validate(&self, x: &MatrixView<'_>) -> Result<()> {
+        x.check_finite()?;
         check_counts(x)
     }
 
     fn fit_coded(&self, data: &Coded<'_, '_>, classes: usize) -> Result<Likelihoods> {
-        let (slots, mut weights) = class_sums(data, classes)?;
+        let (slots, mut weights) = class_sums(data, classes, |value| value)?;
         let priors = priors(self.priors.as_deref(), &class_weights(data, classes))?;
         let features = data.x().features().max(1) as f64;
         let mut unused = Vec::new();
@@ -138,13 +139,14 @@ impl BernoulliNb {
         self
     }
 
-    fn validate(&self, _: &MatrixView<'_>) -> Result<()> {
-        parameter::finite("binarize", self.binarize)
+    fn validate(&self, x: &MatrixView<'_>) -> Result<()> {
+        parameter::finite("binarize", self.binarize)?;
+        check_flags(x, self.binarize)
     }
 
     fn fit_coded(&self, data: &Coded<'_, '_>, classes: usize) -> Result<Likelihoods> {
-        let flags = data.with_samples(flags(data.x(), self.binarize)?)?;
-        let (slots, mut weights) = class_sums(&flags, classes)?;
+        let threshold = self.binarize;
+        let (slots, mut weights) = class_sums(data, classes, |value| f64::from(value > threshold))?;
         let totals = class_weights(data, classes);
         let priors = priors(self.priors.as_deref(), &totals)?;
         let other_features = data.x().features() as f64 - slots.len() as f64;
@@ -154,10 +156,16 @@ impl BernoulliNb {
             let logs = |sum: f64| {
                 [sum, (total - sum).max(0.0)].map(|count| (count + self.alpha).ln() - whole)
             };
-            let never = logs(0.0);
+            // Most words are in only a few documents.
+            let rare: [_; 16] = std::array::from_fn(|count| logs(count as f64));
+            let never = rare[0];
             let mut intercept = prior.ln() + other_features * never[1];
             for sum in sums {
-                let [present, absent] = if *sum > 0.0 { logs(*sum) } else { never };
+                let count = *sum as u32;
+                let known = rare
+                    .get(count as usize)
+                    .filter(|_| f64::from(count) == *sum);
+                let [present, absent] = known.copied().unwrap_or_else(|| logs(*sum));
                 (*sum, intercept) = (present - absent, intercept + absent);
             }
             unused.push(never[0] - never[1]);
@@ -194,17 +202,22 @@ fn check_counts(x: &MatrixView<'_>) -> Result<()> {
     }
 }
 
+fn check_flags(x: &MatrixView<'_>, threshold: f64) -> Result<()> {
+    x.check_finite()?;
+    let keeps_zeros = threshold >= 0.0 || !x.is_sparse();
+    parameter::require(
+        "binarize",
+        threshold,
+        keeps_zeros,
+        "at least 0 for sparse data",
+    )
+}
+
 /// `x` with 1 for each value above `threshold`, and otherwise 0.
 fn flags(x: &MatrixView<'_>, threshold: f64) -> Result<MatrixView<'static>> {
-    x.check_finite()?;
+    check_flags(x, threshold)?;
     let flag = move |(column, value)| (column, f32::from(value > threshold));
     if x.is_sparse() {
-        parameter::require(
-            "binarize",
-            threshold,
-            threshold >= 0.0,
-            "at least 0 for sparse data",
-        )?;
         return Ok(with_rows!(x, x => Csr::from_entries(x.columns(), x.rows().map(|row| row.entries().map(flag))))?.into());
     }
     let mut values = pages::zeros(x.len() * x.columns());
@@ -215,13 +228,21 @@ fn flags(x: &MatrixView<'_>, threshold: f64) -> Result<MatrixView<'static>> {
     Ok(Dense::new(x.len(), x.columns(), values)?.into())
 }
 
-/// The weighted sum of each class's rows.
-fn class_sums(data: &Coded<'_, '_>, classes: usize) -> Result<(Slots, Vec<Vec<f64>>)> {
+/// For each class, the weighted sum of `count` of each stored value.
+fn class_sums(
+    data: &Coded<'_, '_>,
+    classes: usize,
+    count: impl Fn(f64) -> f64 + Copy,
+) -> Result<(Slots, Vec<Vec<f64>>)> {
     let slots = Slots::of(data.x());
     check_size("naive Bayes", classes, slots.len())?;
     let mut sums = vec![vec![0.0; slots.len()]; classes];
-    with_rows!(slots.view(data.x())?, x => vectorized!(_ => for (row, &class) in data.y().iter().enumerate() {
-        x.row(row).add_to([data.weight(row)], sums[class as usize].as_chunks_mut().0);
+    with_rows!(slots.renumber(data.x())?, x => vectorized!(_ => for (row, &class) in data.y().iter().enumerate() {
+        let (weight, row) = (data.weight(row), x.row(row));
+        let sums = &mut sums[class as usize][..row.span().end];
+        for (slot, value) in row.entries() {
+            sums[slot] += weight * count(value);
+        }
     }));
     Ok((slots, sums))
 }

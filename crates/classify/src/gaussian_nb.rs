@@ -7,8 +7,7 @@ use std::array;
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
-    ClassCount, ClassFunction, Classifier, Context, Data, Error, Fit, Label, Result, Scores, Slots,
-    parameter, scores,
+    ClassCount, ClassFunction, Classifier, Context, Error, Result, Scores, Slots, parameter, scores,
 };
 use wideberth_vectors::simd::{Simd, f64x8, prelude::*};
 use wideberth_vectors::{MatrixView, Row, Rows, vectorized, with_rows};
@@ -102,23 +101,7 @@ impl GaussianNb {
     }
 }
 
-impl Default for GaussianNb {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl<'x, L: Label> Fit<MatrixView<'x>, L> for GaussianNb {
-    type Model = GaussianNbModel<L>;
-
-    fn fit_with(
-        &self,
-        data: &Data<'_, MatrixView<'x>, L>,
-        context: &Context,
-    ) -> Result<Self::Model> {
-        Classifier::fit(data, |data, classes| self.fit_coded(data, classes, context))
-    }
-}
+classifier!(GaussianNb => GaussianNbModel);
 
 /// A normal distribution for each class and column.
 #[derive(Debug, Clone, Serialize, Deserialize)]

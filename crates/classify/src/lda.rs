@@ -5,13 +5,13 @@
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
-    ClassCount, ClassFunction, Classifier, Context, Data, Error, Fit, Hyperplanes, IntoSamples,
-    Label, Result, Scores, Transform, scores,
+    ClassCount, ClassFunction, Classifier, Context, Error, Hyperplanes, IntoSamples, Result,
+    Scores, Transform, scores,
 };
 use wideberth_linalg::SymmetricEigen;
 use wideberth_vectors::{Matrix, MatrixView, products::add_scaled, slices::dot};
 
-use crate::covariance::{Scatter, Shrinkage, discriminant_analysis};
+use crate::covariance::{Scatter, Shrinkage, discriminant_analysis, times};
 use crate::moments::{Coded, are_priors, priors};
 
 discriminant_analysis! {
@@ -40,30 +40,29 @@ impl Lda {
         classes: usize,
         context: &Context,
     ) -> Result<Discriminants> {
-        let scatter = Scatter::new(data, classes, 1, self.shrinkage, context)?;
+        let scatter = Scatter::new(data, classes, self.shrinkage, context)?;
         let (moments, factors) = (&scatter.moments, &scatter.factors);
         // The covariance is pooled by the classes' sizes, whatever their priors.
         let shares = Vec::from_iter(priors(None, &moments.totals)?.into_iter().enumerate());
         let priors = priors(self.priors.as_deref(), &moments.totals)?;
-        let covariance = scatter.factor(&shares)?;
-
-        let times_factors = |values: &[f64]| {
-            Vec::from_iter(
-                values
-                    .iter()
-                    .zip(factors)
-                    .map(|(value, factor)| value * factor),
-            )
-        };
-        let planes = moments.classes.iter().zip(&priors).map(|(class, prior)| {
-            let offset = difference(&class.means, &moments.centre);
-            let mut solved = times_factors(&offset);
-            covariance.solve(&mut solved);
-            let weights = times_factors(&solved);
-            let intercept =
-                prior.ln() - 0.5 * dot(&weights, &offset) - dot(&weights, &moments.centre);
-            (weights, intercept)
-        });
+        let offsets = Vec::from_iter(
+            moments
+                .classes
+                .iter()
+                .map(|class| difference(&class.means, &moments.centre)),
+        );
+        let mut solved = Vec::from_iter(offsets.iter().map(|offset| times(offset, factors)));
+        scatter.solve(&shares, &mut solved)?;
+        let planes = solved
+            .iter()
+            .zip(offsets)
+            .zip(&priors)
+            .map(|((solved, offset), prior)| {
+                let weights = times(solved, factors);
+                let intercept =
+                    prior.ln() - 0.5 * dot(&weights, &offset) - dot(&weights, &moments.centre);
+                (weights, intercept)
+            });
         let (weights, intercepts) = planes.unzip();
         Ok(Discriminants {
             planes: Hyperplanes::new(scatter.slots, weights, intercepts)?,

@@ -19,6 +19,31 @@
 //! # Ok::<(), wideberth_classify::Error>(())
 //! ```
 
+/// Makes `new` the default, and implements `Fit` by the method `fit_coded`.
+macro_rules! classifier {
+    ($name:ident => $model:ident) => {
+        impl Default for $name {
+            fn default() -> Self {
+                Self::new()
+            }
+        }
+
+        impl<'x, L: wideberth_estimator::Label> $crate::Fit<$crate::MatrixView<'x>, L> for $name {
+            type Model = $model<L>;
+
+            fn fit_with(
+                &self,
+                data: &$crate::Data<'_, $crate::MatrixView<'x>, L>,
+                context: &$crate::Context,
+            ) -> $crate::Result<Self::Model> {
+                wideberth_estimator::Classifier::fit(data, |data, classes| {
+                    self.fit_coded(data, classes, context)
+                })
+            }
+        }
+    };
+}
+
 mod counts_nb;
 mod covariance;
 mod gaussian_nb;

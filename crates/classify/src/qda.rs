@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
-    ClassCount, ClassFunction, Classifier, Context, Data, Error, Fit, Label, Result, Scores, Slots,
+    ClassCount, ClassFunction, Classifier, Context, Error, Result, Scores, Slots,
     rescaled::rescale_rows, scores,
 };
 use wideberth_vectors::MatrixView;
@@ -45,7 +45,8 @@ impl Qda {
         classes: usize,
         context: &Context,
     ) -> Result<Ellipsoids> {
-        let scatter = Scatter::new(data, classes, classes, self.shrinkage, context)?;
+        let scatter = Scatter::new(data, classes, self.shrinkage, context)?;
+        scatter.check_size(classes)?;
         let priors = priors(self.priors.as_deref(), &scatter.moments.totals)?;
         let classes = context.run_parts("classes", classes, |class, _| {
             let covariance = scatter.factor(&[(class, 1.0)])?;
@@ -77,6 +78,7 @@ pub struct Ellipsoids {
 struct Ellipsoid {
     mean: Vec<f64>,
     /// L⁻¹, row after row.
+    #[serde(with = "wideberth_vectors::packed")]
     whitener: Vec<f64>,
     constant: f64,
 }

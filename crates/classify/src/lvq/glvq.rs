@@ -7,12 +7,10 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
-use wideberth_estimator::{
-    Classifier, Context, Data, Fit, Hyperplanes, Label, Result, Scores, Slots, generator, parameter,
-};
+use wideberth_estimator::{Context, Hyperplanes, Result, Scores, Slots, generator, parameter};
 use wideberth_optim::{Lbfgs, Minimum, Objective, Stop};
 use wideberth_vectors::products::add_scaled;
-use wideberth_vectors::{MatrixView, Row, Rows, slices::dot, vectorized, with_rows};
+use wideberth_vectors::{Row, Rows, slices::dot, vectorized, with_rows};
 
 use super::{LvqModel, Prototypes, Training};
 use crate::moments::Coded;
@@ -135,23 +133,7 @@ impl Glvq {
     }
 }
 
-impl Default for Glvq {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl<'x, L: Label> Fit<MatrixView<'x>, L> for Glvq {
-    type Model = LvqModel<L>;
-
-    fn fit_with(
-        &self,
-        data: &Data<'_, MatrixView<'x>, L>,
-        context: &Context,
-    ) -> Result<LvqModel<L>> {
-        Classifier::fit(data, |data, classes| self.fit_coded(data, classes, context))
-    }
-}
+classifier!(Glvq => LvqModel);
 
 struct Cost<'a> {
     training: &'a Training<'a>,
@@ -261,6 +243,7 @@ impl Cost<'_> {
 
 #[cfg(test)]
 mod tests {
+    use wideberth_estimator::Data;
     use wideberth_optim::check_gradient;
     use wideberth_testkit::data;
 

@@ -2,10 +2,8 @@
 //! and otherwise away: p ← p ± η(x − p). The rate η falls linearly to 0.
 
 use rand::seq::SliceRandom;
-use wideberth_estimator::{
-    Classifier, Context, Data, Fit, FitReport, Label, Result, Stop, generator, parameter,
-};
-use wideberth_vectors::{MatrixView, Row, Rows, slices::dot, vectorized, with_rows};
+use wideberth_estimator::{Context, FitReport, Result, Stop, generator, parameter};
+use wideberth_vectors::{Row, Rows, slices::dot, vectorized, with_rows};
 
 use super::{LvqModel, Prototypes, Training};
 use crate::moments::Coded;
@@ -110,23 +108,7 @@ impl Lvq1 {
     }
 }
 
-impl Default for Lvq1 {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl<'x, L: Label> Fit<MatrixView<'x>, L> for Lvq1 {
-    type Model = LvqModel<L>;
-
-    fn fit_with(
-        &self,
-        data: &Data<'_, MatrixView<'x>, L>,
-        context: &Context,
-    ) -> Result<LvqModel<L>> {
-        Classifier::fit(data, |data, classes| self.fit_coded(data, classes, context))
-    }
-}
+classifier!(Lvq1 => LvqModel);
 
 /// The prototype `scale`·`values`. The scale lets a step touch only a row's non-zeros.
 struct Point {

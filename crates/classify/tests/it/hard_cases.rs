@@ -69,8 +69,31 @@ fn shrinkage_helps_with_more_columns_than_rows() -> Result<()> {
 #[test]
 fn a_covariance_of_very_many_columns_is_refused() -> Result<()> {
     let (x, y) = data::sparse(200, 100_000, 100, 2, 1);
-    let error = Lda::new().fit(&x, &y).unwrap_err().to_string();
+    let error = Qda::new().fit(&x, &y).unwrap_err().to_string();
     assert!(error.contains("use fewer columns"), "{error}");
+    Ok(())
+}
+
+#[test]
+fn the_rows_side_gives_the_planes_of_the_columns_side() -> Result<()> {
+    let (x, y) = data::blobs(24, 60, 3, 2.0, 1);
+    // Rows of weight 3 stand for the repeated rows, which are more than the columns.
+    let few = Data::new(&x, &y)?.weighted(&[3.0; 24])?;
+    let many = Data::new(&x, &y)?.select(&Vec::from_iter((0..72).map(|row| row % 24)))?;
+    for shrinkage in [0.0.into(), 0.3.into(), Shrinkage::Auto] {
+        let [found, expected] = [&few, &many].map(|data| {
+            let model = Lda::new()
+                .shrinkage(shrinkage)
+                .fit_with(data, &Context::new());
+            model.map(|model| model.planes().coefficients().concat())
+        });
+        let (found, expected) = (found?, expected?);
+        let largest = expected
+            .iter()
+            .fold(0.0, |most, weight| weight.abs().max(most));
+        let is_close = |(a, b): (&f64, &f64)| (a - b).abs() < 1e-5 * largest;
+        assert!(found.iter().zip(&expected).all(is_close), "{shrinkage:?}");
+    }
     Ok(())
 }
 
