@@ -36,6 +36,15 @@ impl Alpha {
     }
 }
 
+pub(crate) fn check_l1_ratio(l1_ratio: f64) -> Result<()> {
+    parameter::require(
+        "l1_ratio",
+        l1_ratio,
+        (0.0..=1.0).contains(&l1_ratio),
+        "from 0 to 1",
+    )
+}
+
 /// `count` numbers from `first` to `first·ratio`, evenly spaced on a logarithmic scale.
 pub(crate) fn geometric(first: f64, ratio: f64, count: usize) -> Vec<f64> {
     (0..count)

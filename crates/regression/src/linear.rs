@@ -89,5 +89,4 @@ impl LinearModel {
 regressor!(LinearModel, |model, x| Ok(model
     .plane
     .decision_values(x)?
-    .as_flat()
-    .into_owned()));
+    .into_flat()));

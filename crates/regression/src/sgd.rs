@@ -5,11 +5,12 @@
 //! in any units.
 
 use wideberth_estimator::parameter;
-use wideberth_optim::{Adam, Sum};
+use wideberth_optim::Adam;
 use wideberth_vectors::products::rescale;
 
-use crate::design::{Design, Passes, Visit};
-use crate::lasso::check_l1_ratio;
+use crate::alpha::check_l1_ratio;
+use crate::design::{Design, Passes};
+use crate::penalized::{Penalized, standardize};
 use crate::{
     Context, Fit, FitReport, GradientDescent, LinearModel, MatrixView, Numeric, Optimizer, Result,
     Schedule,
@@ -110,8 +111,8 @@ impl<'a> Fit<MatrixView<'a>, f64> for SgdRegressor {
                 };
                 rows.iter().zip(scores).map(loss).sum()
             },
-            l1: &design.penalties(alpha * self.l1_ratio * y.scale, 1),
-            l2: &design.penalties(l2, 2),
+            l1: design.penalties(alpha * self.l1_ratio * y.scale, 1),
+            l2: design.penalties(l2, 2),
         };
         let minimum =
             self.descent
@@ -128,63 +129,5 @@ impl<'a> Fit<MatrixView<'a>, f64> for SgdRegressor {
                 .collect(),
             ..LinearModel::new(&design, &y, minimum.x, [alpha, self.l1_ratio], Some(report))?
         })
-    }
-}
-
-/// Rescales each column so that its mean square, one of `squares`, and its share of the penalty `l2` add up to 1. A rare
-/// column, whose few values would become huge, stops short of that.
-pub(crate) fn standardize(design: &mut Design<'_>, squares: &[f64], l2: f64) {
-    const LEAST_SQUARES: f64 = 0.01;
-    for (scale, squares) in design.scale.iter_mut().zip(&squares[1..]) {
-        *scale /= squares.max(LEAST_SQUARES).sqrt().hypot(l2.sqrt() * *scale);
-    }
-}
-
-/// The weighted mean loss of a linear model, plus its penalty.
-pub(crate) struct Penalized<'a> {
-    pub passes: &'a Passes<'a>,
-    /// Returns the rows' part of the loss, and replaces their scores by its derivatives.
-    pub loss: &'a Visit<'a>,
-    pub l1: &'a [f64],
-    pub l2: &'a [f64],
-}
-
-impl Sum for Penalized<'_> {
-    fn terms(&self) -> usize {
-        self.passes.design.rows()
-    }
-
-    /// A step should not cost much more than its rows do, and a few hundred suffice for an epoch.
-    fn usual_batch_size(&self) -> usize {
-        let design = self.passes.design;
-        (design.rows() / 256)
-            .max(design.rows() * design.width() / design.stored())
-            .max(32)
-    }
-
-    fn evaluate_batch(&self, batch: &[usize], c: &[f64], gradient: &mut [f64]) -> f64 {
-        let inflation = self.terms() as f64 / batch.len() as f64;
-        let mut value = inflation * self.passes.over_batch(batch, c, gradient, self.loss);
-        let outputs = c.len() / self.l1.len();
-        let mut penalise = |c: f64, slope: &mut f64, l1: f64, l2: f64| {
-            value += c.abs() * (l1 + 0.5 * l2 * c.abs());
-            *slope *= inflation;
-            *slope += l2 * c
-                + if c == 0.0 {
-                    (-*slope).max(-l1).min(l1)
-                } else {
-                    l1.copysign(c)
-                };
-        };
-        for output in 0..outputs {
-            let own = c[output..]
-                .iter()
-                .zip(&mut gradient[output..])
-                .step_by(outputs);
-            for ((&c, slope), (&l1, &l2)) in own.zip(self.l1.iter().zip(self.l2)) {
-                penalise(c, slope, l1, l2);
-            }
-        }
-        value
     }
 }

@@ -240,7 +240,7 @@ impl Search<'_> {
 }
 
 /// A fitted [`Stepwise`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct StepwiseModel {
     ols: OlsModel,
     moves: Vec<Move>,

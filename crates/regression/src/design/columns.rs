@@ -120,8 +120,9 @@ impl Columns {
         }
     }
 
+    /// The stored values of column `j`.
     #[inline(always)]
-    fn values(&self, j: usize) -> &[f64] {
+    pub fn values(&self, j: usize) -> &[f64] {
         &self.values[self.offsets[j]..self.offsets[j + 1]]
     }
 

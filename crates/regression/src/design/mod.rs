@@ -5,8 +5,11 @@
 //! is shifted. A column of a sparse matrix is shifted only if it, or the matrix, is mostly stored.
 
 mod columns;
+mod diagonal;
+mod direct;
 mod pass;
 mod rough;
+mod target;
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::columns::{self as statistics, Nan, Summary, power_of_two_near};
@@ -14,13 +17,15 @@ use wideberth_estimator::rescaled::{Rescaled, is_nearly_dense, rescale_rows};
 use wideberth_estimator::{Hyperplanes, Slots};
 use wideberth_linalg::Wide;
 use wideberth_vectors::products::{gram_of_blocks, rescale, rescale_each};
-use wideberth_vectors::{Float, Row, Rows, slices::dot, with_rows};
+use wideberth_vectors::{Float, Row, Rows, pages, with_rows};
 
 pub(crate) use columns::Columns;
+pub(crate) use diagonal::Diagonal;
 pub(crate) use pass::{Passes, Visit, add_outer};
 pub(crate) use rough::Rough;
+pub(crate) use target::Target;
 
-use crate::{Context, Csr, Data, Error, MatrixView, Numeric, Result, Samples};
+use crate::{Context, Csr, Data, Error, MatrixView, Result, Samples};
 
 /// The most terms of a fit that keeps a square matrix of them.
 pub const MAX_DIRECT_COLUMNS: usize = 8192;
@@ -134,6 +139,26 @@ impl<'a> Design<'a> {
         })
     }
 
+    /// Some of the rows, in the same coordinates.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let pick = |values: &[f64]| Vec::from_iter(rows.iter().map(|&row| values[row]));
+        let (x, mut shares) = (self.x.select(rows), pick(&self.shares));
+        let total: f64 = shares.iter().sum();
+        rescale(&mut shares, total.recip());
+        Self {
+            stored: x.stored_values() + rows.len(),
+            x,
+            slots: self.slots.clone(),
+            weights: self.weights.as_deref().map(pick),
+            total_weight: total * self.total_weight,
+            shares,
+            intercept: self.intercept,
+            shift: self.shift.clone(),
+            scale: self.scale.clone(),
+            summaries: self.summaries.clone(),
+        }
+    }
+
     pub fn rows(&self) -> usize {
         self.shares.len()
     }
@@ -146,6 +171,11 @@ impl<'a> Design<'a> {
     /// About the number of values of Z that are not 0.
     pub fn stored(&self) -> usize {
         self.stored
+    }
+
+    /// Whether a pass over the rows takes a time that matters.
+    pub fn is_large(&self) -> bool {
+        self.stored >= 1 << 16
     }
 
     /// The geometric mean of the columns' variances, in the caller's units.
@@ -260,7 +290,7 @@ impl<'a> Design<'a> {
                 "{method} needs a dense copy, and {rows} rows of {slots} columns are too many; use fewer columns"
             )));
         }
-        let mut columns = vec![vec![0.0; rows]; slots];
+        let mut columns = Vec::from_iter((0..slots).map(|_| pages::zeros(rows)));
         with_rows!(&self.x, x => for (row, values) in x.rows().enumerate() {
             values.entries().for_each(|(slot, value)| columns[slot][row] = value);
         });
@@ -324,41 +354,6 @@ impl<'a> Design<'a> {
         Hyperplanes::new(self.slots.clone(), slopes, intercepts)
     }
 
-    /// Validates the targets, and centres and scales them as a column.
-    pub fn target(&self, data: &Numeric<'_, '_>) -> Result<Target> {
-        Error::check_finite(data.y(), "target")?;
-        let raw = data.present()?.y().to_vec();
-        let extend = |[low, high]: [f64; 2], &y: &f64| {
-            [
-                if y < low { y } else { low },
-                if y > high { y } else { high },
-            ]
-        };
-        let ([min, max], mean) = (
-            raw.iter().fold([raw[0]; 2], extend),
-            dot(&raw, &self.shares),
-        );
-        let (shift, scale) = placement(Summary { min, max, mean }, self.intercept)
-            .ok_or_else(|| too_wide("the target"))?;
-        let values = raw.iter().map(|y| (y - shift) * scale).collect();
-        Ok(Target {
-            raw,
-            values,
-            shift,
-            scale,
-        })
-    }
-
-    /// The mean square of the scaled targets about their mean or, without an intercept, about 0.
-    pub fn variance(&self, y: &Target) -> f64 {
-        let mean = f64::from(self.intercept) * dot(&y.values, &self.shares);
-        y.values
-            .iter()
-            .zip(&self.shares)
-            .map(|(y, share)| share * (y - mean).powi(2))
-            .sum()
-    }
-
     /// `weighting`, with [`Weighting::Auto`] decided.
     pub fn resolve(&self, weighting: Weighting) -> Weighting {
         match weighting {
@@ -381,29 +376,6 @@ impl<'a> Design<'a> {
     pub fn observations(&self, weighting: Weighting) -> f64 {
         self.counts(weighting)
             .map_or(self.rows() as f64, |_| self.total_weight)
-    }
-}
-
-/// The targets of a [`Design`]'s rows: `values` = (`raw` − `shift`)·`scale`.
-pub(crate) struct Target {
-    pub raw: Vec<f64>,
-    pub values: Vec<f64>,
-    pub shift: f64,
-    pub scale: f64,
-}
-
-impl Target {
-    /// For coefficients that are already in the target's units.
-    pub const UNCHANGED: &Self = &Self {
-        raw: Vec::new(),
-        values: Vec::new(),
-        shift: 0.0,
-        scale: 1.0,
-    };
-
-    /// A sum of squares of scaled targets in the caller's units.
-    pub fn unscale_squares(&self, squares: f64) -> f64 {
-        (squares / self.scale / self.scale).min(f64::MAX)
     }
 }
 

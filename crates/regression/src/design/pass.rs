@@ -5,14 +5,14 @@
 
 use rayon::prelude::*;
 use wideberth_vectors::products::{add_scaled, multiply_padded, padded};
-use wideberth_vectors::slices::dot_each;
 use wideberth_vectors::{Csr, Row, Rows, SparseRow, simd::Aligned, sparse, vectorized};
 
+use super::direct::{DensePasses, Direct, FEW};
 use super::{Columns, Design};
-use crate::Result;
+use crate::{MatrixView, Result};
 
 /// The most rows that are used twice while they are in the cache.
-const BLOCK: usize = 128;
+pub(super) const BLOCK: usize = 128;
 /// The values that those rows may hold, if they are dense.
 const BLOCK_VALUES: usize = 1 << 12;
 /// The number of sparse columns in one task.
@@ -22,7 +22,7 @@ const LINES: usize = 256;
 pub(crate) type Visit<'a> = dyn Fn(&[usize], &mut [f64]) -> f64 + Sync + 'a;
 /// The same, with a place to keep as many numbers as there are scores.
 type Keeping<'a> = dyn Fn(&[usize], &mut [f64], &mut [f64]) -> f64 + Sync + 'a;
-type Serial<'a> = dyn FnMut(&[usize], &mut [f64]) -> f64 + 'a;
+pub(super) type Serial<'a> = dyn FnMut(&[usize], &mut [f64]) -> f64 + 'a;
 
 pub(crate) struct Passes<'a> {
     pub design: &'a Design<'a>,
@@ -30,6 +30,7 @@ pub(crate) struct Passes<'a> {
     pub sparse_rows: Option<Csr<'a, f64>>,
     /// The columns of a sparse Z, if they were asked for.
     pub sparse_columns: Option<Columns>,
+    dense: Option<Box<dyn DensePasses + 'a>>,
     /// 0, 1, 2, …
     all: Vec<usize>,
 }
@@ -46,8 +47,27 @@ impl<'a> Passes<'a> {
             design,
             sparse_rows: rows?,
             sparse_columns: columns?,
+            dense: match &design.x {
+                MatrixView::DenseF32(x) => Some(Box::new(Direct::new(design, x))),
+                MatrixView::DenseF64(x) => Some(Box::new(Direct::new(design, x))),
+                _ => None,
+            },
             all: (0..design.rows()).collect(),
         })
+    }
+
+    /// The rows in one task. Each task has a gradient of its own, unless there are columns.
+    fn part_rows(&self, outputs: usize) -> usize {
+        let design = self.design;
+        let most_parts = match self.sparse_columns {
+            Some(_) => 16,
+            None if design.x.is_sparse() => design.stored() / (4 * design.width()),
+            None => design.rows() / 64,
+        };
+        let parts = ((design.stored() * outputs) >> 15)
+            .min(most_parts)
+            .clamp(1, 16);
+        design.rows().div_ceil(1 << parts.ilog2())
     }
 
     /// Overwrites `gradient` with G, and returns the sum of `visit(rows, scores, kept)`, where `kept`
@@ -59,13 +79,8 @@ impl<'a> Passes<'a> {
         gradient: &mut [f64],
         visit: &Keeping<'_>,
     ) -> f64 {
-        let (design, outputs) = (self.design, c.len() / self.design.width());
-        let most_parts = match self.sparse_columns {
-            Some(_) => 16,
-            None => (design.stored() / (4 * design.width())).min(16),
-        };
-        let parts = ((design.stored() * outputs) >> 15).min(most_parts).max(1);
-        let part_rows = design.rows().div_ceil(1 << parts.ilog2());
+        let outputs = c.len() / self.design.width();
+        let part_rows = self.part_rows(outputs);
         let kept = kept
             .chunks_mut(part_rows * outputs)
             .chain(std::iter::repeat_with(Default::default));
@@ -156,10 +171,12 @@ impl<'a> Passes<'a> {
 
     /// Adds the part of G that comes from `rows`.
     fn add(&self, rows: &[usize], c: &[f64], gradient: &mut [f64], visit: &mut Serial<'_>) -> f64 {
-        let Some(z) = &self.sparse_rows else {
-            return self.add_dense(rows, c, gradient, visit);
-        };
         let outputs = c.len() / self.design.width();
+        let z = match (&self.sparse_rows, &self.dense) {
+            (Some(z), _) => z,
+            (_, Some(dense)) if outputs <= FEW => return dense.add(rows, c, gradient, visit),
+            _ => return self.add_blocks(rows, c, gradient, visit),
+        };
         let (mut scores, mut sum) = (vec![0.0; BLOCK.min(rows.len()) * outputs], 0.0);
         let (intercepts, slopes) = gradient.split_at_mut(outputs);
         for rows in rows.chunks(BLOCK) {
@@ -178,7 +195,8 @@ impl<'a> Passes<'a> {
         sum
     }
 
-    fn add_dense(
+    /// The same for dense rows and many outputs, by matrix products.
+    fn add_blocks(
         &self,
         rows: &[usize],
         c: &[f64],
@@ -187,14 +205,7 @@ impl<'a> Passes<'a> {
     ) -> f64 {
         let (width, mut sum) = (self.design.width(), 0.0);
         let outputs = c.len() / width;
-        let (stride, lanes) = (
-            padded::<f64>(width),
-            if outputs == 1 {
-                1
-            } else {
-                padded::<f64>(outputs)
-            },
-        );
+        let (stride, lanes) = (padded::<f64>(width), padded::<f64>(outputs));
         let size = (BLOCK_VALUES / stride)
             .max(4 * outputs)
             .min(BLOCK)
@@ -213,12 +224,6 @@ impl<'a> Passes<'a> {
                 &mut scores[..rows.len() * outputs],
             );
             self.design.write_rows(rows, z, stride);
-            if outputs == 1 {
-                dot_each(z, stride, &factor, scores);
-                sum += visit(rows, scores);
-                multiply_padded(scores, rows.len(), z, stride, &mut sums, true);
-                continue;
-            }
             let products = &mut products[..rows.len() * lanes];
             multiply_padded(z, stride, &factor[..width * lanes], lanes, products, false);
             copy_rows(products, lanes, scores, outputs);
@@ -246,26 +251,24 @@ impl<'a> Passes<'a> {
 
     /// Σᵢ weightsᵢ·zᵢⱼ² for each j.
     pub fn squares(&self, weights: &[f64]) -> Vec<f64> {
-        let width = self.design.width();
-        if let Some(z) = &self.sparse_rows {
-            let mut sums = vec![0.0; width];
-            for (row, weight) in z.rows().zip(weights) {
-                sums[0] += f64::from(self.design.intercept) * weight;
-                row.entries()
-                    .for_each(|(slot, z)| sums[1 + slot] += weight * z * z);
-            }
+        let mut sums = vec![0.0; self.design.width()];
+        if let Some(dense) = &self.dense {
+            let size = self.part_rows(1);
+            let parts = self.all.par_chunks(size).zip(weights.par_chunks(size));
+            let parts: Vec<_> = parts
+                .map(|(rows, weights)| dense.squares(rows, weights))
+                .collect();
+            parts
+                .iter()
+                .for_each(|part| add_scaled(&mut sums, 1.0, part));
             return sums;
         }
-        let stride = padded::<f64>(width);
-        let size = (BLOCK_VALUES / stride).clamp(1, self.all.len());
-        let (mut z, mut sums) = (Aligned::<f64>::zeros(size * stride), Aligned::zeros(stride));
-        for (rows, weights) in self.all.chunks(size).zip(weights.chunks(size)) {
-            let z = &mut z[..rows.len() * stride];
-            self.design.write_rows(rows, z, stride);
-            vectorized!(_ => z.iter_mut().for_each(|z| *z *= *z));
-            multiply_padded(weights, rows.len(), z, stride, &mut sums, true);
+        for (row, weight) in self.sparse_rows.iter().flat_map(Rows::rows).zip(weights) {
+            sums[0] += f64::from(self.design.intercept) * weight;
+            row.entries()
+                .for_each(|(slot, z)| sums[1 + slot] += weight * z * z);
         }
-        sums[..width].to_vec()
+        sums
     }
 }
 

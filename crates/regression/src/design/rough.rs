@@ -60,19 +60,21 @@ impl Rough {
     ) {
         let (outputs, stride) = (c.len() / self.width, self.stride);
         let padded = outputs.next_multiple_of(2);
-        let position = |at: usize| at % outputs * stride + at / outputs;
         // Scaling keeps a tiny direction from vanishing in single precision.
         let unit = c
             .iter()
             .fold(f64::MIN_POSITIVE, |most, c| c.abs().max(most));
         let mut by_output = Aligned::zeros(padded * stride);
-        c.iter()
-            .enumerate()
-            .for_each(|(at, c)| by_output[position(at)] = (c / unit) as f32);
+        for (k, line) in by_output.chunks_exact_mut(stride).take(outputs).enumerate() {
+            line.iter_mut()
+                .zip(c.chunks_exact(outputs))
+                .for_each(|(to, c)| *to = (c[k] * unit.recip()) as f32);
+        }
 
         let part_rows = self
             .rows
             .div_ceil(PARTS)
+            .max(64)
             .max(16 * outputs)
             .next_multiple_of(BLOCK);
         let sum_part = |(part, z): (usize, &[f32])| {
@@ -104,13 +106,15 @@ impl Rough {
             .enumerate()
             .map(sum_part)
             .collect();
-        for (at, product) in product.iter_mut().enumerate() {
-            let position = position(at);
-            *product = unit
-                * parts
-                    .iter()
-                    .map(|sums| f64::from(sums[position]))
-                    .sum::<f64>();
+        let mut total = vec![0.0; outputs * stride];
+        vectorized!(_ => for sums in &parts {
+            total.iter_mut().zip(&sums[..]).for_each(|(total, &sum)| *total += unit * f64::from(sum));
+        });
+        for (k, line) in total.chunks_exact(stride).enumerate() {
+            product
+                .chunks_exact_mut(outputs)
+                .zip(line)
+                .for_each(|(product, &sum)| product[k] = sum);
         }
     }
 }

@@ -10,8 +10,7 @@ mod squares;
 
 use wideberth_estimator::{Fold, Trial, parameter};
 
-use crate::alpha::{Alpha, cross_validate, geometric};
-
+use crate::alpha::{Alpha, check_l1_ratio, cross_validate, geometric};
 use crate::design::{Design, Target};
 use crate::{Context, Fit, LinearModel, MatrixView, Numeric, Result, Validation};
 use solver::Solver;
@@ -124,8 +123,8 @@ impl ElasticNet {
         max_iter: usize,
         /// Sets the number of values of α in the path. Default: 100.
         n_alphas: usize,
-        /// Sets the ratio of the path's last α to its first. Default: 0.001, or less if an L2
-        /// penalty would still shrink the slopes by over a hundredth there.
+        /// Sets the ratio of the path's last α to its first. Default: 0.001, or less if the penalty
+        /// would still hold back a column there that matters but is in small units.
         eps: f64,
         /// Sets the number of folds. Default: 5.
         folds: usize,
@@ -157,6 +156,26 @@ impl ElasticNet {
         self.alpha.descending()
     }
 
+    /// The path's values of α. They reach down to where the penalty has become harmless.
+    fn grid(&self, solver: &Solver<'_>) -> Vec<f64> {
+        let l1_ratio = self.l1_ratio.max(1e-3);
+        let first = solver.largest_alpha() / l1_ratio;
+        let eps = self.eps.unwrap_or_else(|| {
+            let (mut eps, [covariance, deviation]) = (USUAL_EPS, solver.least_telling());
+            // The first α follows the column in the largest units, which may dwarf the others.
+            let telling = covariance / l1_ratio / first;
+            if eps > 0.1 * telling {
+                eps = USUAL_EPS * telling;
+            }
+            // It also grows with the target, but the L2 penalty's effect does not.
+            if self.l1_ratio < 1.0 {
+                eps = eps.min(0.01 * deviation.powi(2) / (1.0 - self.l1_ratio) / first);
+            }
+            eps.max(1e-300)
+        });
+        geometric(first, eps, self.n_alphas)
+    }
+
     fn path_at(
         &self,
         alphas: Option<&[f64]>,
@@ -174,20 +193,7 @@ impl ElasticNet {
             alphas.map_or(self.n_alphas, <[f64]>::len),
             self.tol,
         )?;
-        let grid = || {
-            let first = solver.largest_alpha() / self.l1_ratio.max(1e-3);
-            // The first α grows with the target, but the L2 penalty's effect does not.
-            let harmless = || 0.01 * design.typical_variance() / (1.0 - self.l1_ratio) / first;
-            let usual = || {
-                if self.l1_ratio < 1.0 {
-                    harmless().clamp(1e-300, USUAL_EPS)
-                } else {
-                    USUAL_EPS
-                }
-            };
-            geometric(first, self.eps.unwrap_or_else(usual), self.n_alphas)
-        };
-        let alphas = alphas.map_or_else(grid, <[f64]>::to_vec);
+        let alphas = alphas.map_or_else(|| self.grid(&solver), <[f64]>::to_vec);
         let fit = |(done, &alpha): (usize, &f64)| {
             context.report("path", done as f64 / alphas.len() as f64);
             solver.fit(self, alpha, context)
@@ -197,15 +203,6 @@ impl ElasticNet {
             y,
         ))
     }
-}
-
-pub(crate) fn check_l1_ratio(l1_ratio: f64) -> Result<()> {
-    parameter::require(
-        "l1_ratio",
-        l1_ratio,
-        (0.0..=1.0).contains(&l1_ratio),
-        "from 0 to 1",
-    )
 }
 
 impl<'a> Fit<MatrixView<'a>, f64> for ElasticNet {

@@ -30,10 +30,44 @@ impl<'a> Solver<'a> {
 
     /// The least αρ at which every slope is 0.
     pub fn largest_alpha(&self) -> f64 {
-        let pulls = self.squares.moments[1..].iter().zip(&self.design.scale);
-        pulls
-            .map(|(pull, scale)| pull.abs() / scale / self.y.scale)
+        self.columns()
+            .map(|[covariance, _]| covariance)
             .fold(f64::MIN_POSITIVE, f64::max)
+    }
+
+    /// The least covariance with the target, and the least standard deviation, of the columns whose
+    /// correlation with it is at least a tenth of the greatest.
+    pub fn least_telling(&self) -> [f64; 2] {
+        let correlation = |[covariance, deviation]: [f64; 2]| covariance / deviation;
+        let greatest = self.columns().map(correlation).fold(0.0, f64::max);
+        let telling = self
+            .columns()
+            .filter(|&column| correlation(column) > 0.1 * greatest);
+        telling.fold([f64::MAX; 2], |least, own| {
+            [least[0].min(own[0]), least[1].min(own[1])]
+        })
+    }
+
+    /// The size of each column's covariance with the target, and its standard deviation.
+    fn columns(&self) -> impl Iterator<Item = [f64; 2]> {
+        let Squares {
+            moments,
+            curvatures,
+            ..
+        } = &self.squares;
+        let columns = moments
+            .iter()
+            .zip(curvatures)
+            .skip(1)
+            .zip(&self.design.scale);
+        columns
+            .map(|((moment, curvature), scale)| {
+                [
+                    moment.abs() / scale / self.y.scale,
+                    curvature.sqrt() / scale,
+                ]
+            })
+            .filter(|&[_, deviation]| deviation > 0.0)
     }
 
     pub fn fit(
@@ -110,15 +144,19 @@ impl<'a> Solver<'a> {
         if self.squares.error == 0.0 {
             return 0.0;
         }
+        self.squares.error * self.cancellation().powi(2)
+    }
+
+    /// The size of the terms that cancel in a residual, in standard deviations of the target.
+    fn cancellation(&self) -> f64 {
         let terms = self
             .c
             .iter()
             .zip(&self.squares.curvatures)
             .filter(|(c, _)| **c != 0.0);
-        let spread: f64 = terms
+        1.0 + terms
             .map(|(c, curvature)| c.abs() * (curvature / self.variance).sqrt())
-            .sum();
-        self.squares.error * (1.0 + spread).powi(2)
+            .sum::<f64>()
     }
 
     /// Goes on from the same solution in double precision.
@@ -159,7 +197,7 @@ impl<'a> Solver<'a> {
     /// The residuals are tried shrunk until no pull exceeds its l1 and, given an l2, as they are.
     fn duality_gap(&self, strengths: [f64; 2]) -> (f64, f64) {
         let (mut mse, mut penalty, mut work, mut conjugate) = (self.variance, 0.0, 0.0, 0.0);
-        let mut shrink = 1.0_f64;
+        let (mut shrink, rounding) = (1.0_f64, 1e-14 + 4.0 * f64::EPSILON * self.cancellation());
         for (coordinate, pull) in self.coordinates(strengths) {
             let Coordinate {
                 index,
@@ -175,7 +213,7 @@ impl<'a> Solver<'a> {
             }
             let excess = pull.abs() - l1;
             // An excess that is only rounding must not keep a tiny α from converging.
-            if excess > 0.0 && excess.powi(2) > 1e-28 * curvature * self.variance {
+            if excess > 0.0 && excess.powi(2) > rounding.powi(2) * curvature * self.variance {
                 shrink = shrink.min(l1 / pull.abs());
                 conjugate += 0.5 * excess * excess / l2;
             }

@@ -1,9 +1,10 @@
 //! ½·Σ wᵢ(yᵢ − zᵢᵀc)² as a function of the slopes, with the intercept always at its best.
 
+use rayon::prelude::*;
 use wideberth_vectors::{products::add_scaled, slices::dot};
 
 use crate::Result;
-use crate::coordinate::{Quadratic, Tabulated};
+use crate::coordinate::{Quadratic, Tabulated, factoring_cost};
 use crate::design::{Columns, Design, Target};
 
 /// The most columns for which the Gram matrix is formed.
@@ -87,13 +88,12 @@ impl Squares {
             .map(|(y, root)| (y - target_mean) * root)
             .collect();
         let sums = columns.map(|j| {
-            let (mut mean, mut squares, mut moment) = (0.0, 0.0, 0.0);
-            columns.for_each(j, |row, value| {
-                mean += value * roots[row];
-                squares += value * value;
-                moment += value * residuals[row];
-            });
-            (constant * mean, squares - constant * mean * mean, moment)
+            let (mean, values) = (constant * columns.dot(j, &roots), columns.values(j));
+            (
+                mean,
+                dot(values, values) - mean * mean,
+                columns.dot(j, &residuals),
+            )
         });
         let (means, curvatures, moments) = sums.into_iter().collect();
         Ok(Self {
@@ -149,5 +149,41 @@ impl Quadratic for Squares {
                 *mean -= step * self.means[j];
             }
         }
+    }
+
+    fn hessian(&self, among: &[usize], sweeps: usize) -> Option<Vec<f64>> {
+        let (columns, rows) = match &self.form {
+            Form::Gram(gram) => return gram.hessian(among, sweeps),
+            Form::Residuals {
+                columns, residuals, ..
+            } => (columns, residuals.len()),
+        };
+        let size = among.len();
+        let values = among
+            .iter()
+            .map(|&j| columns.values(j).len())
+            .sum::<usize>()
+            / size.max(1);
+        if sweeps < factoring_cost(size, 2 * values).saturating_add(size / 8) {
+            return None;
+        }
+        let mut hessian = vec![0.0; size * size];
+        let tasks = hessian
+            .par_chunks_mut(size.max(1))
+            .enumerate()
+            .with_min_len(16);
+        tasks.for_each_init(
+            || vec![0.0; rows],
+            |column, (first, entries)| {
+                let i = among[first];
+                columns.add_to(column, 1.0, i);
+                // A factorisation reads only the upper triangle.
+                for (entry, &j) in entries.iter_mut().zip(among).skip(first) {
+                    *entry = columns.dot(j, column) - self.means[i] * self.means[j];
+                }
+                columns.add_to(column, -1.0, i);
+            },
+        );
+        Some(hessian)
     }
 }

@@ -26,10 +26,13 @@ pub(super) struct Parts {
     pub columns: Slots,
     pub shift: Vec<f64>,
     pub scale: Vec<f64>,
+    #[serde(with = "wideberth_vectors::packed")]
     pub points: Vec<f64>,
     pub target_shift: f64,
     pub target_scale: f64,
+    #[serde(with = "wideberth_vectors::packed")]
     pub targets: Vec<f64>,
+    #[serde(with = "wideberth_vectors::packed")]
     pub weights: Vec<f64>,
     pub robustness: Option<Vec<f64>>,
     pub span: f64,

@@ -4,7 +4,7 @@ use std::f64::consts::{LN_2, LOG2_E};
 
 use wideberth_estimator::scores::first_maximum;
 use wideberth_vectors::exp::{exp2, log2};
-use wideberth_vectors::simd::{Simd, map_lanes};
+use wideberth_vectors::simd::{Lanes, Simd, map_lanes};
 use wideberth_vectors::vectorized;
 
 /// Replaces each row's scores by its probabilities, and returns Σ −weight·ln p(code) over the
@@ -24,7 +24,7 @@ pub(super) fn cross_entropy(
             *odds = -score.abs();
             loss += weight * (score * (1.0 - 2.0 * code as f64)).max(0.0);
         }
-        exp(&mut others);
+        exp_each(&mut others);
         vectorized!(_ => for (score, &odds) in scores.iter_mut().zip(&others) {
             *score = if *score > 0.0 { 1.0 } else { odds } / (1.0 + odds);
         });
@@ -37,7 +37,7 @@ pub(super) fn cross_entropy(
             loss += weight * (largest - own);
             likeliest.push(best);
         }
-        exp(scores);
+        exp_each(scores);
         for ((odds, others), best) in scores
             .chunks_exact_mut(outputs)
             .zip(&mut others)
@@ -49,39 +49,25 @@ pub(super) fn cross_entropy(
             odds[best] = greatest;
         }
     }
-    ln_1p(&mut others);
+    vectorized!(simd => map_lanes(simd, &mut others, #[inline(always)] |x| ln_1p(simd, x)));
     loss + truths
         .zip(others)
         .map(|((_, weight), rest)| weight * rest)
         .sum::<f64>()
 }
 
-fn exp(values: &mut [f64]) {
-    #[inline(always)]
-    fn of<S: Simd>(simd: S, values: &mut [f64]) {
-        map_lanes(
-            simd,
-            values,
-            #[inline(always)]
-            |x| exp2::<f64, S>(simd, x * LOG2_E),
-        );
-    }
-    vectorized!(simd => of(simd, values));
+/// ln(1 + x). The second term restores what rounding 1 + x loses.
+#[inline(always)]
+fn ln_1p<S: Simd>(simd: S, x: Lanes<f64, S>) -> Lanes<f64, S> {
+    let sum = x + 1.0;
+    log2::<f64, S>(simd, sum) * LN_2 + (x - (sum - 1.0)) / sum
 }
 
-/// ln(1 + x). The second term restores what rounding 1 + x loses.
-fn ln_1p(values: &mut [f64]) {
-    #[inline(always)]
-    fn of<S: Simd>(simd: S, values: &mut [f64]) {
-        map_lanes(
-            simd,
-            values,
-            #[inline(always)]
-            |x| {
-                let sum = x + 1.0;
-                log2::<f64, S>(simd, sum) * LN_2 + (x - (sum - 1.0)) / sum
-            },
-        );
-    }
-    vectorized!(simd => of(simd, values));
+fn exp_each(values: &mut [f64]) {
+    vectorized!(simd => map_lanes(simd, values, #[inline(always)] |x| exp(simd, x)));
+}
+
+#[inline(always)]
+fn exp<S: Simd>(simd: S, x: Lanes<f64, S>) -> Lanes<f64, S> {
+    exp2::<f64, S>(simd, x * LOG2_E)
 }

@@ -12,6 +12,9 @@ mod model;
 mod newton;
 mod problem;
 mod proximal;
+mod sample;
+
+use std::iter::repeat_n;
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Classifier, FittedPlanes, Label, parameter};
@@ -19,9 +22,9 @@ use wideberth_optim::{Lbfgs, Minimum, Sum};
 
 pub use model::{LogisticFunction, LogisticModel};
 
+use crate::alpha::check_l1_ratio;
 use crate::design::{Columns, Design, Passes, Plane, Target};
-use crate::lasso::check_l1_ratio;
-use crate::sgd::{Penalized, standardize};
+use crate::penalized::{Penalized, standardize};
 use crate::{Context, Data, Error, Fit, FitReport, GradientDescent, MatrixView, Result, Stop};
 use problem::Problem;
 
@@ -226,19 +229,24 @@ impl Logistic {
         } = *problem;
         let (design, start) = (passes.design, problem.start());
         let loss = |rows: &[usize], scores: &mut [f64]| problem.loss(rows, scores, &mut []);
-        let sum = Penalized {
+        let for_each_output = |row: &[f64]| {
+            row.iter()
+                .flat_map(|&value| repeat_n(value, outputs))
+                .collect()
+        };
+        let sum = || Penalized {
             passes,
             loss: &loss,
-            l1,
-            l2,
+            l1: for_each_output(l1),
+            l2: for_each_output(l2),
         };
         let mut minimum = match self.solver {
             Solver::Newton => {
                 newton::minimize(problem, columns, start, self.tol, self.max_iter, context)?
             }
-            Solver::Descent(descent) => descent.minimize_sum_with(&sum, &start, context)?,
+            Solver::Descent(descent) => descent.minimize_sum_with(&sum(), &start, context)?,
             Solver::Lbfgs => {
-                let all: Vec<usize> = (0..design.rows()).collect();
+                let (sum, all) = (sum(), Vec::from_iter(0..design.rows()));
                 let whole = |c: &[f64], gradient: &mut [f64]| sum.evaluate_batch(&all, c, gradient);
                 Lbfgs::new()
                     .tol(self.tol)

@@ -10,9 +10,8 @@ use wideberth_vectors::products::{Factor, add_scaled, multiply, product, rescale
 use wideberth_vectors::slices::dot;
 
 use super::problem::{Problem, State};
-use super::{dual, proximal};
-use crate::design::{Columns, Rough};
-use crate::ridge::diagonal_inverse;
+use super::{dual, proximal, sample};
+use crate::design::{Columns, Diagonal, Rough};
 use crate::{Context, FitReport, Result, Stop};
 
 /// The most entries of z for which the averaged Hessian is formed.
@@ -55,13 +54,13 @@ pub(super) fn minimize(
         .iter()
         .all(|&l1| l1 == 0.0)
         .then(|| Smooth::new(problem));
-    let is_wide = smooth
-        .as_ref()
-        .is_some_and(|smooth| smooth.price > smooth.spent);
-    let ahead = is_wide
-        .then(|| dual::head_start(problem, &start, floor, context))
-        .transpose()?
-        .flatten();
+    let ahead = match &smooth {
+        Some(smooth) if smooth.price > smooth.spent => {
+            dual::head_start(problem, &start, floor, context)?
+        }
+        Some(_) => sample::head_start(problem, context)?,
+        None => None,
+    };
     // The head start has no guarantee, so it must at least beat equal odds.
     let guess = (problem.outputs.max(2) as f64).ln();
     let ahead = ahead
@@ -163,6 +162,7 @@ struct Smooth<'a> {
     problem: &'a Problem<'a>,
     rough: Option<Rough>,
     factor: Option<Cholesky>,
+    diagonal: Option<Diagonal>,
     /// The cost of a factor, and what has been spent since the last, in products with the Hessian.
     price: usize,
     spent: usize,
@@ -173,7 +173,7 @@ impl<'a> Smooth<'a> {
         let (design, width) = (problem.passes.design, problem.passes.design.width());
         // The penalty keeps the Hessian's condition number within reach of single precision.
         let condition: f64 = problem.l2[1..].iter().map(|l2| l2.recip()).sum();
-        let is_large = !design.x.is_sparse() && width >= 48 && design.stored() >= 1 << 16;
+        let is_large = !design.x.is_sparse() && width >= 48 && design.is_large();
         let rough = (is_large && condition < 1e7).then(|| Rough::new(design));
         let per_value = if design.x.is_sparse() {
             8
@@ -197,6 +197,7 @@ impl<'a> Smooth<'a> {
             problem,
             rough,
             factor: None,
+            diagonal: None,
             price,
             spent,
         }
@@ -242,7 +243,15 @@ impl<'a> Smooth<'a> {
             }
         }
         let precondition: Preconditioner<'_> = match &self.factor {
-            None => Box::new(diagonal_inverse(passes, &curvatures, l2)),
+            None => {
+                // For wide dense rows it is nearly a multiple of the identity, whatever the curvatures.
+                let is_lasting = !passes.design.x.is_sparse() && width > passes.design.rows();
+                self.diagonal.take_if(|_| !is_lasting);
+                let diagonal = self
+                    .diagonal
+                    .get_or_insert_with(|| Diagonal::new(passes, &curvatures, l2));
+                Box::new(move |from, to| diagonal.divide(from, to))
+            }
             Some(factor) => Box::new(move |from, to| {
                 let inverse = Factor::new(width, width, factor.inverse_factor());
                 let mut half = product(inverse, Factor::new(width, outputs, from));

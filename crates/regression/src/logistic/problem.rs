@@ -1,6 +1,7 @@
 //! The mean loss of one binary or multinomial fit, with its first and second derivatives.
 
 use wideberth_vectors::products::{gram, rescale};
+use wideberth_vectors::{slices::dot, vectorized};
 
 use super::loss::cross_entropy;
 use crate::design::{Passes, Rough};
@@ -148,12 +149,13 @@ impl Problem<'_> {
     ) {
         let shares = &self.passes.design.shares;
         let visit = |rows: &[usize], changes: &mut [f64]| {
-            for (&row, changes) in rows.iter().zip(changes.chunks_exact_mut(self.outputs)) {
-                let (p, share) = (&probabilities[row * self.outputs..], shares[row]);
-                let mean: f64 = changes.iter().zip(p).map(|(change, p)| change * p).sum();
-                (changes.iter_mut().zip(p))
-                    .for_each(|(change, p)| *change = share * p * (*change - mean));
-            }
+            vectorized!(_ => for (&row, changes) in rows.iter().zip(changes.chunks_exact_mut(self.outputs)) {
+                let (p, share) = (&probabilities[row * self.outputs..][..self.outputs], shares[row]);
+                let mean = dot(changes, p);
+                for (change, p) in changes.iter_mut().zip(p) {
+                    *change = share * p * (*change - mean);
+                }
+            });
         };
         match rough {
             Some(rough) => rough.pass(direction, product, &visit),

@@ -4,14 +4,29 @@
 //! above by running sums (Friedman's update), so one sweep down the sorted rows serves all knots. The
 //! model's orthonormal basis only grows, so each knot keeps its products with what is left outside
 //! the basis, and a step of the forward pass sweeps only the two new basis vectors.
+//!
+//! Rows in sorted order are scattered in memory, so a sweep fetches only one thing for each.
 
 /// A hinge is in the span of the model if this share of its squared length is outside.
 const DEPENDENT: f64 = 1e-9;
 
-/// Two vectors side by side, with the target's coordinate along each.
-pub(super) struct Block {
-    pub vectors: Vec<[f64; 2]>,
-    pub targets: [f64; 2],
+/// One row's place in a sorted column.
+#[derive(Clone, Copy)]
+pub(super) struct Cell {
+    /// The scaled value.
+    pub x: f64,
+    pub row: u32,
+}
+
+/// What one row adds to the sums of any candidate of a parent b, which carries √w.
+#[derive(Clone, Copy)]
+pub(super) struct Share {
+    /// b².
+    pub weight: f64,
+    /// b times the target.
+    pub pull: f64,
+    /// Its observations, or 0 where b is 0.
+    pub count: f64,
 }
 
 /// The products of one hinge c, after the model's span is projected out.
@@ -19,8 +34,8 @@ pub(super) struct Block {
 struct Knot {
     /// The number of the candidate's rows that are above it.
     above: u32,
-    /// A row at which it lies.
-    row: u32,
+    /// The position of a cell at which it lies.
+    at: u32,
     /// ‖c‖² before the projection.
     length: f64,
     with_itself: f64,
@@ -30,13 +45,11 @@ struct Knot {
 }
 
 pub(super) struct Candidate {
-    pub parent: usize,
     pub slot: usize,
-    /// The rows where the parent is not 0, by descending x.
-    rows: Vec<u32>,
+    /// The positions of the column's cells at which the parent is not 0.
+    support: Vec<u32>,
     /// Descending; the last is at the least x.
     knots: Vec<Knot>,
-    blocks_seen: usize,
     pub best: Choice,
 }
 
@@ -45,55 +58,49 @@ pub(super) struct Candidate {
 pub(super) struct Choice {
     /// The fall of the residual sum of squares.
     pub gain: f64,
-    /// A row at the knot.
-    pub row: usize,
+    /// The position of a cell at the knot.
+    pub at: usize,
     /// Whether it is the line alone.
     pub is_line: bool,
 }
 
-/// The vectors that a candidate is made of, by row.
-#[derive(Clone, Copy)]
-pub(super) struct Factors<'a> {
-    /// The parent times √w.
-    pub b: &'a [f64],
-    pub x: &'a [f64],
-}
-
 impl Candidate {
-    /// Places knots at least `spans[0]` observations apart and `spans[1]` from either end.
+    /// Places knots at least `spans[0]` observations apart and `spans[1]` from either end of the
+    /// parent's `total`. The `cells` descend.
     pub fn new(
-        [parent, slot]: [usize; 2],
-        rows: Vec<u32>,
-        Factors { b, x }: Factors<'_>,
-        counts: &[f64],
-        target: &[f64],
+        slot: usize,
+        cells: &[Cell],
+        shares: &[Share],
+        total: f64,
         [min_span, end_span]: [f64; 2],
     ) -> Self {
-        let total: f64 = rows.iter().map(|&row| counts[row as usize]).sum();
-        let lowest = rows.last().map_or(0.0, |&row| x[row as usize]);
+        let is_supported = |&at: &u32| shares[cells[at as usize].row as usize].count > 0.0;
+        let support = Vec::from_iter((0..cells.len() as u32).filter(is_supported));
+        let x = |at: u32| cells[at as usize].x;
+        let lowest = support.last().map_or(0.0, |&at| x(at));
         // The spare observations are shared between the two ends.
         let mut next =
             end_span + ((total - 2.0 * end_span - 1.0).max(0.0) % min_span / 2.0).floor();
         let (mut knots, mut knot, mut above, mut t) = (Vec::new(), Knot::default(), 0.0, lowest);
         // Over the rows above t: Σ b², Σ b²(x − t), and Σ b·y.
         let (mut weight, mut moment, mut pull) = (0.0, 0.0, 0.0);
-        for ties in rows.chunk_by(|&i, &j| x[i as usize] == x[j as usize]) {
-            let drop = std::mem::replace(&mut t, x[ties[0] as usize]) - t;
+        for ties in support.chunk_by(|&i, &j| x(i) == x(j)) {
+            let drop = std::mem::replace(&mut t, x(ties[0])) - t;
             knot.length += drop * (2.0 * moment + drop * weight);
             knot.with_target += drop * pull;
             moment += drop * weight;
             let from = above;
-            for &row in ties {
-                let row = row as usize;
-                weight += b[row] * b[row];
-                pull += b[row] * target[row];
-                above += counts[row];
+            for &at in ties {
+                let share = shares[cells[at as usize].row as usize];
+                weight += share.weight;
+                pull += share.pull;
+                above += share.count;
             }
             // The ties take the places from `from` on, and get a knot if a free place is among them.
             if t == lowest || (from > 0.0 && next < above && next.max(from) < total - end_span) {
                 let with_line = knot.length + (t - lowest) * moment;
                 knots.push(Knot {
-                    row: ties[0],
+                    at: ties[0],
                     with_itself: knot.length,
                     with_line,
                     ..knot
@@ -103,34 +110,32 @@ impl Candidate {
             knot.above += ties.len() as u32;
         }
         Self {
-            parent,
             slot,
-            rows,
+            support,
             knots,
-            blocks_seen: 0,
             best: Choice::default(),
         }
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&self.rows[..]) + size_of_val(&self.knots[..])
+        size_of_val(&self.support[..]) + size_of_val(&self.knots[..])
     }
 
-    /// Projects out the blocks that are new, and finds the best choice. A bend must gain `price`
-    /// more than the line alone.
-    pub fn update(&mut self, factors: Factors<'_>, blocks: &[Block], price: f64) {
-        for block in &blocks[self.blocks_seen..] {
-            let products = self.sweep(factors, &block.vectors);
-            let dot = |a: [f64; 2], b: [f64; 2]| a[0] * b[0] + a[1] * b[1];
-            let line = products.last().copied().unwrap_or_default();
-            for (knot, own) in self.knots.iter_mut().zip(products) {
-                knot.with_itself -= dot(own, own);
-                knot.with_line -= dot(own, line);
-                knot.with_target -= dot(own, block.targets);
-            }
+    /// Projects out two new basis vectors, given by row and times the parent. The target has the
+    /// coordinates `targets` along them.
+    pub fn project(&mut self, cells: &[Cell], vectors: &[[f64; 2]], targets: [f64; 2]) {
+        let products = self.sweep(cells, vectors);
+        let dot = |a: [f64; 2], b: [f64; 2]| a[0] * b[0] + a[1] * b[1];
+        let line = products.last().copied().unwrap_or_default();
+        for (knot, own) in self.knots.iter_mut().zip(products) {
+            knot.with_itself -= dot(own, own);
+            knot.with_line -= dot(own, line);
+            knot.with_target -= dot(own, targets);
         }
-        self.blocks_seen = blocks.len();
+    }
 
+    /// Finds the best choice. A bend must gain `price` more than the line alone.
+    pub fn choose(&mut self, price: f64) {
         let Some((line, knots)) = self.knots.split_last() else {
             return;
         };
@@ -152,21 +157,21 @@ impl Candidate {
             }
         }
         self.best = Choice {
-            gain: line_gain + if best.row == line.row { 0.0 } else { extra },
-            row: best.row as usize,
-            is_line: best.row == line.row,
+            gain: line_gain + if best.at == line.at { 0.0 } else { extra },
+            at: best.at as usize,
+            is_line: best.at == line.at,
         };
     }
 
     /// Each hinge's dot products with two vectors.
-    fn sweep(&self, Factors { b, x }: Factors<'_>, vectors: &[[f64; 2]]) -> Vec<[f64; 2]> {
+    fn sweep(&self, cells: &[Cell], vectors: &[[f64; 2]]) -> Vec<[f64; 2]> {
         let (mut sums, mut products, mut done, mut t) = ([0.0; 2], [0.0; 2], 0, 0.0);
         let at_knot = |knot: &Knot| {
-            let drop = std::mem::replace(&mut t, x[knot.row as usize]) - t;
+            let drop = std::mem::replace(&mut t, cells[knot.at as usize].x) - t;
             products = [0, 1].map(|k| products[k] + drop * sums[k]);
-            for &row in &self.rows[std::mem::replace(&mut done, knot.above as usize)..done] {
-                let row = row as usize;
-                let (terms, height) = (vectors[row].map(|value| b[row] * value), x[row] - t);
+            for &at in &self.support[std::mem::replace(&mut done, knot.above as usize)..done] {
+                let Cell { x, row } = cells[at as usize];
+                let (terms, height) = (vectors[row as usize], x - t);
                 for k in 0..2 {
                     sums[k] += terms[k];
                     products[k] += terms[k] * height;

@@ -21,7 +21,7 @@ pub use model::{Hinge, MarsModel, MarsTerm, Side};
 
 use crate::design::Design;
 use crate::{Context, Fit, MatrixView, Numeric, Result, Weighting};
-use forward::Forward;
+use forward::{Forward, Training};
 
 /// The most forward and backward passes.
 const MAX_ROUNDS: usize = 3;
@@ -122,6 +122,7 @@ impl<'a> Fit<MatrixView<'a>, f64> for Mars {
         let (variance, observations) = (design.variance(&y), design.observations(self.weighting));
         // An exact fit leaves only rounding, which must not decide.
         let gcv = |mse: f64, terms| self.gcv(mse.max(1e-20 * variance), terms, observations);
+        let training = Training::new(self, &design, &y)?;
         let search = |prefers_lines: bool| -> Result<Pruned> {
             let mut best = Pruned {
                 terms: vec![Vec::new()],
@@ -131,7 +132,7 @@ impl<'a> Fit<MatrixView<'a>, f64> for Mars {
             };
             for _ in 0..MAX_ROUNDS {
                 let (terms, subset) =
-                    Forward::new(self, &design, &y)?.run(&best.terms, prefers_lines, context)?;
+                    Forward::new(self, &training).run(&best.terms, prefers_lines, context)?;
                 let pruned = Pruned::new(&terms, subset, &gcv);
                 if !pruned.beats(&best) {
                     break;

@@ -12,12 +12,12 @@ use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Slots, columns::Summary, rescaled::rescale_rows};
 use wideberth_linalg::{Block, Wide};
 use wideberth_vectors::{
+    Row, Rows,
     simd::{f64x8, prelude::*},
-    vectorized,
+    vectorized, with_rows,
 };
 
 use crate::design::{Design, check_direct};
-use crate::rows::gather;
 use crate::{MAX_DIRECT_COLUMNS, MatrixView, Result};
 
 pub(crate) const MAX_DEGREE: usize = 100;
@@ -135,7 +135,8 @@ impl Basis {
     ) {
         z[0] = f64::from(self.intercept);
         let values = &mut z[1..=self.columns.len()];
-        gather(x, row, values);
+        values.fill(0.0);
+        with_rows!(x, x => x.row(row).entries().for_each(|(slot, value)| values[slot] = value));
         // For each slot: x·scale, and then T₀(u) to T_degree(u).
         let stride = self.degree + 2;
         let mut table = vec![Wide::from(1.0); values.len() * stride];
@@ -171,6 +172,24 @@ impl Basis {
         }
     }
 
+    /// The largest shift, in units of its column's range. Undoing it cancels as many digits.
+    pub fn offset(&self) -> f64 {
+        let offsets = self.shift.iter().zip(&self.scale);
+        offsets
+            .map(|(shift, scale)| (shift * scale).abs())
+            .fold(1.0, f64::max)
+    }
+
+    /// The tolerance to refine a solution to. Converting it to the caller's units cancels digits, the
+    /// more so with powers and offsets. On small data, refining to the very end costs next to nothing.
+    pub fn tolerance(&self, design: &Design<'_>) -> f64 {
+        match self.degree {
+            1 if design.is_large() => 1e-20 / self.offset(),
+            1 => 1e-28,
+            _ => 1e-30,
+        }
+    }
+
     /// How far each function's values may be off because the data was rounded.
     pub fn rounding(&self, terms: &[Term]) -> Vec<f64> {
         let of_slot = |&slot: &usize| f64::EPSILON * (self.shift[slot] * self.scale[slot]).abs();
@@ -181,7 +200,16 @@ impl Basis {
     }
 
     /// Each function as a sum of plain products: for each, the positions of those with their factors.
-    pub fn expansions(&self, terms: &[Term]) -> Vec<Vec<(usize, Wide)>> {
+    pub fn expansions(&self) -> Vec<Vec<(usize, Wide)>> {
+        if self.degree == 1 {
+            let line = |slot: usize| vec![(0, self.line(slot)[0]), (1 + slot, self.line(slot)[1])];
+            let constant = vec![(0, 1.0.into())];
+            return [constant]
+                .into_iter()
+                .chain((0..self.columns.len()).map(line))
+                .collect();
+        }
+        let terms = self.terms();
         let positions: HashMap<&Term, usize> = terms.iter().zip(0..).collect();
         let tables: Vec<_> = (0..self.columns.len())
             .map(|slot| self.chebyshev_in_powers(slot))
@@ -211,10 +239,15 @@ impl Basis {
         terms.iter().map(expand).collect()
     }
 
+    /// The offset and the slope of u.
+    fn line(&self, slot: usize) -> [Wide; 2] {
+        let slope = Wide::from(self.scale[slot]);
+        [slope * (-self.shift[slot]).into(), slope]
+    }
+
     /// The coefficient of each power of x in each Tₖ(u).
     fn chebyshev_in_powers(&self, slot: usize) -> Vec<Vec<Wide>> {
-        let slope = Wide::from(self.scale[slot]);
-        let offset = slope * (-self.shift[slot]).into();
+        let [offset, slope] = self.line(slot);
         let mut table = vec![vec![Wide::from(1.0)], vec![offset, slope]];
         for k in 2..=self.degree {
             let mut next = vec![Wide::default(); k + 1];

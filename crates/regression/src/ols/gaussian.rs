@@ -1,9 +1,10 @@
 //! A fitted function whose coefficients have a normal distribution, as a sampling distribution or as
 //! a posterior.
 
+use std::sync::OnceLock;
+
 use serde::{Deserialize, Serialize};
-use statrs::distribution::{ContinuousCDF, StudentsT};
-use wideberth_estimator::{parameter, scores};
+use wideberth_estimator::{Hyperplanes, scores};
 use wideberth_linalg::{Block, LeastSquares, Solution, Wide};
 use wideberth_vectors::products::{padded, rescale};
 use wideberth_vectors::simd::Aligned;
@@ -15,79 +16,22 @@ use crate::{Context, MatrixView, Result, Samples, all_finite, overflow};
 
 /// The most values of the basis that are held at once, unless one row has more.
 const BLOCK_VALUES: usize = 1 << 11;
-
-/// A prediction with the ends of an interval around it.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Interval {
-    /// The lower end.
-    pub lower: f64,
-    /// The prediction.
-    pub fit: f64,
-    /// The upper end.
-    pub upper: f64,
-}
-
-impl Interval {
-    /// Intervals of probability `level` from pairs of a prediction and its standard error, by
-    /// Student's t with `freedom` degrees, which may be infinite.
-    pub(crate) fn from_pairs(pairs: &[f64], level: f64, freedom: f64) -> Result<Vec<Self>> {
-        let reach = critical_value(level, freedom)?;
-        let around = |&[fit, error]: &[f64; 2]| Self {
-            lower: fit - reach * error,
-            fit,
-            upper: fit + reach * error,
-        };
-        Ok(pairs.as_chunks().0.iter().map(around).collect())
-    }
-}
-
-/// The t that |T| stays below with probability `level`.
-pub(crate) fn critical_value(level: f64, freedom: f64) -> Result<f64> {
-    parameter::require(
-        "level",
-        level,
-        level > 0.0 && level < 1.0,
-        "above 0 and below 1",
-    )?;
-    let t = student(freedom).ok_or_else(|| {
-        crate::Error::Data(
-            "the fit has no residual degrees of freedom, so its error is unknown".into(),
-        )
-    })?;
-    // Bisection, because the distribution's own inverse is right to only a few digits.
-    let (mut low, mut high) = (0, f64::MAX.to_bits());
-    while high - low > 1 {
-        let middle = low + (high - low) / 2;
-        let is_short = 2.0 * t.sf(f64::from_bits(middle)) > 1.0 - level;
-        *(if is_short { &mut low } else { &mut high }) = middle;
-    }
-    Ok(f64::from_bits(high))
-}
-
-/// Student's t distribution, if there are degrees of freedom.
-pub(crate) fn student(freedom: f64) -> Option<StudentsT> {
-    // Past this, the normal limit is nearer than the incomplete beta function's own error.
-    StudentsT::new(
-        0.0,
-        1.0,
-        if freedom > 1e7 {
-            f64::INFINITY
-        } else {
-            freedom
-        },
-    )
-    .ok()
-}
+/// Up to this [offset](Basis::offset), predicting needs no centring.
+const SMALL_OFFSET: f64 = 64.0;
 
 /// The function Σ meanⱼ·basisⱼ(x). The covariance of `mean` is rootᵀ·root.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Gaussian {
     pub basis: Basis,
     pub mean: Vec<f64>,
+    #[serde(with = "wideberth_vectors::packed")]
     pub root: Vec<f64>,
     /// The coefficients of the plain products, from the constant on.
     pub coefficients: Vec<f64>,
     pub standard_errors: Vec<f64>,
+    /// The function in the caller's units, if it is linear and that costs few digits.
+    #[serde(skip)]
+    plane: OnceLock<Option<Hyperplanes>>,
 }
 
 impl Basis {
@@ -129,6 +73,7 @@ impl Basis {
             .penalties(penalties)
             .rounding(&self.rounding(&terms))
             .tolerance(tolerance)
+            .shortcut(f64::from(self.degree == 1 && design.is_large()) * 1e-12 / self.offset())
             .solve(context)
     }
 }
@@ -156,7 +101,7 @@ impl Gaussian {
     /// The function that `solution` describes. `error` is the noise's standard deviation divided by
     /// the root of the total weight.
     pub fn new(basis: Basis, solution: Estimates, y: &Target, error: f64) -> Result<Self> {
-        let expansions = basis.expansions(&basis.terms());
+        let expansions = basis.expansions();
         let unit = Wide::from(y.scale.recip());
         let mut mean: Vec<Wide> = solution.coefficients.iter().map(|&c| c * unit).collect();
         mean[0] += y.shift.into();
@@ -198,6 +143,7 @@ impl Gaussian {
                 .zip(units)
                 .map(|(sum, unit)| sum.sqrt() * unit)
                 .collect(),
+            plane: OnceLock::new(),
         };
         gaussian.is_sound().then_some(gaussian).ok_or_else(overflow)
     }
@@ -214,7 +160,7 @@ impl Gaussian {
 
     /// The rows of a root of the covariance of the plain coefficients.
     pub fn plain_root(&self) -> Vec<f64> {
-        let expansions = self.basis.expansions(&self.basis.terms());
+        let expansions = self.basis.expansions();
         self.root
             .chunks(self.mean.len())
             .flat_map(|row| in_powers(&expansions, row))
@@ -230,6 +176,16 @@ impl Gaussian {
     }
 
     pub fn predict(&self, x: &MatrixView<'_>) -> Result<Vec<f64>> {
+        let plane = self.plane.get_or_init(|| {
+            let (basis, c) = (&self.basis, &self.coefficients);
+            let is_plain = basis.degree == 1 && basis.offset() <= SMALL_OFFSET;
+            is_plain.then(|| {
+                Hyperplanes::new(basis.columns.clone(), vec![c[1..].to_vec()], vec![c[0]]).ok()
+            })?
+        });
+        if let Some(plane) = plane {
+            return Ok(plane.decision_values(x)?.into_flat());
+        }
         let mut mean = self.mean.clone();
         mean.resize(padded::<f64>(mean.len()), 0.0);
         self.answers(x, 1, |block, stride, answers| {
@@ -237,13 +193,17 @@ impl Gaussian {
         })
     }
 
-    /// For each row, the prediction and its standard error, with that of `noise` added in.
-    pub fn with_errors(&self, x: &MatrixView<'_>, noise: f64) -> Result<Vec<f64>> {
+    /// For each row, the prediction and its standard error, with `other(z)` added in.
+    pub fn with_errors(
+        &self,
+        x: &MatrixView<'_>,
+        other: &(dyn Fn(&[f64]) -> f64 + Sync),
+    ) -> Result<Vec<f64>> {
         self.answers(x, 2, |block, stride, answers| {
             for (z, answer) in block.chunks(stride).zip(answers.chunks_mut(2)) {
                 let z = &z[..self.mean.len()];
                 let parts = self.root.chunks(z.len()).map(|row| dot(row, z));
-                answer.copy_from_slice(&[dot(z, &self.mean), parts.fold(noise, f64::hypot)]);
+                answer.copy_from_slice(&[dot(z, &self.mean), parts.fold(other(z), f64::hypot)]);
             }
         })
     }
@@ -268,7 +228,7 @@ impl Gaussian {
             (self.mean.len().pow(outputs as u32) * x.len()).div_ceil(x.stored_values().max(1));
         let answers = scores::of_rows(x, outputs, work, &|first, numbers| {
             let all = Vec::from_iter((first..).take(numbers.len() / outputs));
-            let size = (BLOCK_VALUES / stride).clamp(1, all.len());
+            let size = (BLOCK_VALUES / stride).min(all.len()).max(1);
             let mut values = Aligned::zeros(size * stride);
             for (rows, numbers) in all.chunks(size).zip(numbers.chunks_mut(size * outputs)) {
                 self.basis.write(
@@ -284,7 +244,7 @@ impl Gaussian {
                 answer(&values, stride, numbers);
             }
         })?;
-        Ok(answers.as_flat().into_owned())
+        Ok(answers.into_flat())
     }
 }
 

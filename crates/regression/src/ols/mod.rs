@@ -5,20 +5,20 @@
 mod basis;
 mod gaussian;
 mod interpolation;
+mod line;
 mod summary;
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{IntoSamples, Slots, parameter};
 
 pub(crate) use basis::{Basis, polynomial_terms};
-use gaussian::Estimates;
-pub(crate) use gaussian::Gaussian;
-pub use gaussian::Interval;
+pub(crate) use gaussian::{Estimates, Gaussian};
+pub use line::Line;
 pub(crate) use summary::f_test;
 pub use summary::{Estimate, OlsSummary};
 
 use crate::design::{Design, Target};
-use crate::{Context, Data, Dense, Fit, MatrixView, Numeric, Result, Weighting, all_finite};
+use crate::{Context, Fit, Interval, MatrixView, Numeric, Result, Weighting, all_finite};
 
 /// Least squares on the columns or, with a [`degree`](Self::degree), on their products.
 ///
@@ -89,19 +89,7 @@ fn shortest_solution(
     y: &Target,
     context: &Context,
 ) -> Result<Estimates> {
-    // Converting to the caller's units cancels digits, the more so with powers and offsets. On small
-    // data, refining to the very end costs nothing.
-    let offset = basis
-        .shift
-        .iter()
-        .zip(&basis.scale)
-        .map(|(shift, scale)| (shift * scale).abs());
-    let tolerance = if basis.degree > 1 || design.stored() < 1 << 16 {
-        1e-30
-    } else {
-        1e-20 / offset.fold(1.0, f64::max)
-    };
-    let mut solution = basis.solve(design, y, &[], tolerance, context)?;
+    let mut solution = basis.solve(design, y, &[], basis.tolerance(design), context)?;
     let mut units = vec![1.0; basis.len()];
     units[0] = f64::from(!basis.intercept);
     if basis.degree == 1 {
@@ -112,11 +100,11 @@ fn shortest_solution(
 }
 
 /// A fitted [`Ols`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(try_from = "Parts")]
 pub struct OlsModel(Parts);
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 struct Parts {
     function: Gaussian,
     /// Positions among the terms, where the constant is 0.
@@ -306,45 +294,9 @@ impl OlsModel {
 
     fn intervals(&self, x: &MatrixView<'_>, level: f64, noise: f64) -> Result<Vec<Interval>> {
         Interval::from_pairs(
-            &self.0.function.with_errors(x, noise)?,
+            &self.0.function.with_errors(x, &|_| noise)?,
             level,
             self.residual_freedom(),
         )
-    }
-}
-
-/// Simple linear regression: the line y = intercept + slope·x.
-///
-/// ```
-/// let line = wideberth_regression::Line::fit(&[0.0, 1.0, 2.0], &[1.0, 3.0, 5.0], None)?;
-/// assert_eq!((line.slope, line.intercept), (2.0, 1.0));
-/// # Ok::<(), wideberth_regression::Error>(())
-/// ```
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Line {
-    /// The slope.
-    pub slope: f64,
-    /// The intercept.
-    pub intercept: f64,
-    /// The sum of the squared residuals divided by n.
-    pub mse: f64,
-    /// The root of that sum divided by n − 2, if n is above 2.
-    pub residual_standard_error: Option<f64>,
-}
-
-impl Line {
-    /// Fits the line. For tests and intervals, fit [`Ols`] to one column.
-    pub fn fit(x: &[f64], y: &[f64], weights: Option<&[f64]>) -> Result<Self> {
-        let mut data = Data::new(&Dense::borrowed(x.len(), 1, x)?, y)?;
-        if let Some(weights) = weights {
-            data = data.weighted(weights)?;
-        }
-        let model = Ols::new().fit_with(&data, &Context::new())?;
-        Ok(Self {
-            slope: model.coefficients()[0],
-            intercept: model.intercept(),
-            mse: model.mse(),
-            residual_standard_error: model.residual_standard_error(),
-        })
     }
 }

@@ -5,7 +5,7 @@ use std::{f64::consts::TAU, fmt};
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
 use super::basis::powers;
-use super::gaussian::{critical_value, student};
+use crate::interval::{critical_value, student};
 use crate::text::{name, number};
 use crate::{OlsModel, Weighting};
 

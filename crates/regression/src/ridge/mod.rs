@@ -11,7 +11,7 @@ use wideberth_linalg::conjugate_gradients;
 pub(crate) use spectrum::{REACH, RowSpectrum, Spectrum};
 
 use crate::alpha::{Alpha, cross_validate, geometric};
-use crate::design::{Design, Passes, Target};
+use crate::design::{Design, Diagonal, Passes, Target};
 use crate::ols::Basis;
 use crate::{
     Context, Fit, FitReport, LinearModel, MAX_DIRECT_COLUMNS, MatrixView, Numeric, Result,
@@ -56,8 +56,8 @@ impl Ridge {
 
     /// Chooses α by leave-one-out error, from 49 values that follow the columns' scale.
     ///
-    /// With more than 2,048 rows and columns too many for a direct solution, five folds and 11 values
-    /// take its place.
+    /// Where neither a square matrix of the rows nor one of the columns will do, five folds and 11
+    /// values take its place.
     pub fn cross_validated() -> Self {
         Self {
             alpha: Alpha::Chosen(None),
@@ -187,7 +187,8 @@ fn iterate(
         };
         rows.iter().zip(scores).map(weigh).sum()
     });
-    let precondition = diagonal_inverse(passes, shares, &penalties);
+    let diagonal = Diagonal::new(passes, shares, &penalties);
+    let precondition = |from: &[f64], to: &mut [f64]| diagonal.divide(from, to);
     let mut multiply = |c: &[f64], product: &mut [f64]| {
         passes.multiply(c, product, &|rows, scores| {
             rows.iter()
@@ -215,44 +216,4 @@ fn iterate(
             ..report
         }),
     )
-}
-
-/// A preconditioner for Σ weightsᵢ·zᵢzᵢᵀ + `penalties`. It divides each row of a matrix by about
-/// that sum's diagonal, where it is not 0.
-pub(crate) fn diagonal_inverse(
-    passes: &Passes<'_>,
-    weights: &[f64],
-    penalties: &[f64],
-) -> impl Fn(&[f64], &mut [f64]) + use<> {
-    let (design, mut squares) = (passes.design, passes.squares(weights));
-    // In the caller's units the penalty is a multiple of the identity. With more columns than rows,
-    // most eigenvalues equal it, and scaling each column apart would scatter them.
-    if design.width() > design.rows() {
-        let units = &design.penalties(1.0, 2)[1..];
-        let total: f64 = squares[1..]
-            .iter()
-            .zip(units)
-            .map(|(square, unit)| square / unit)
-            .sum();
-        for (square, unit) in squares[1..].iter_mut().zip(units) {
-            *square = total / design.rows() as f64 * unit;
-        }
-    }
-    for (entry, penalty) in squares.iter_mut().zip(penalties) {
-        *entry = Some((*entry + penalty).recip())
-            .filter(|inverse| inverse.is_finite())
-            .unwrap_or(0.0);
-    }
-    move |from, to| {
-        let outputs = from.len() / squares.len();
-        for ((to, from), inverse) in to
-            .chunks_exact_mut(outputs)
-            .zip(from.chunks_exact(outputs))
-            .zip(&squares)
-        {
-            to.iter_mut()
-                .zip(from)
-                .for_each(|(to, from)| *to = inverse * from);
-        }
-    }
 }

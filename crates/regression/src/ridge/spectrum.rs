@@ -95,9 +95,29 @@ pub(crate) struct RowSpectrum {
 }
 
 impl RowSpectrum {
-    /// Whether this side is the cheaper one.
+    /// Whether this side is the cheaper one, and no column is in units so large that rounding its
+    /// products would drown those of most others.
     pub fn suits(design: &Design<'_>) -> bool {
-        design.rows() <= super::SMALL && design.width() > (2 * design.rows()).max(super::SMALL / 4)
+        const LARGEST_RATIO: f64 = 1e4;
+        let ranges = design
+            .summaries
+            .iter()
+            .map(|column| match design.intercept {
+                true => column.max - column.min,
+                false => column.max.max(-column.min),
+            });
+        let is_even = || {
+            let ranges = Vec::from_iter(ranges.filter(|&range| range > 0.0));
+            let widest = ranges.iter().copied().fold(0.0, f64::max);
+            2 * ranges
+                .iter()
+                .filter(|&range| range * LARGEST_RATIO >= widest)
+                .count()
+                >= ranges.len()
+        };
+        design.rows() <= super::SMALL
+            && design.width() > (2 * design.rows()).max(super::SMALL / 4)
+            && is_even()
     }
 
     pub fn new(design: &Design<'_>, y: &Target, context: &Context) -> Result<Self> {

@@ -68,3 +68,52 @@ fn empty_columns_change_nothing_though_the_rows_side_takes_over() {
     });
     assert_close(&wide.coefficients()[..6], narrow.coefficients(), 1e-6);
 }
+
+#[test]
+fn the_rows_side_gives_the_posterior_of_the_columns_side() {
+    let (even, y) = (matrix(600, fixture("wide").to_vec()), &fixture("y")[..12]);
+    let even = changed(&even, |x| x.iter().map(|x| x.max(0.0)).collect());
+    let uneven = changed(&even, |x| [&[1e9 * x[0]], &x[1..]].concat());
+    let (queries, weights) = (
+        changed(&even, |x| [&x[7..], &x[..7]].concat()),
+        &fixture("w")[..12],
+    );
+    for (x, intercept) in [(sparse(&even), true), (even, false), (uneven, true)] {
+        let data = Data::new(&x, y).unwrap().weighted(weights).unwrap();
+        let usual = BayesianRegression::new()
+            .fit_intercept(intercept)
+            .prior_mean(vec![0.01; 600])
+            .noise_precision(2.0);
+        let chosen = usual.fit_with(&data, &Context::new()).unwrap();
+        let given = usual
+            .prior_precision(chosen.prior_precision())
+            .fit_with(&data, &Context::new())
+            .unwrap();
+        let chosen: BayesianModel = wideberth_testkit::Format::Json.reload(&chosen);
+        let [found, expected] = [chosen, given].map(|model| {
+            let covariance = model.covariance().unwrap().as_flat().into_owned();
+            [
+                model.predict(&queries).unwrap(),
+                model.predictive_variances(&queries).unwrap(),
+                model.standard_errors().to_vec(),
+                covariance,
+            ]
+            .concat()
+        });
+        assert_close(&found, &expected, 1e-9);
+    }
+}
+
+#[test]
+fn wide_rows_that_tell_nothing_leave_the_prior() {
+    for y in [&[7.0][..], &[6.0, 8.0]] {
+        let x = matrix(600, vec![1.0; 600 * y.len()]);
+        let model = BayesianRegression::new()
+            .prior_precision(4.0)
+            .fit(&x, y)
+            .unwrap();
+        assert_close(&model.predict(&x).unwrap()[..1], &[7.0], 1e-12);
+        assert_close(model.standard_errors(), &[0.5; 600], 1e-12);
+        assert_close(&model.covariance().unwrap()[1][1..3], &[0.25, 0.0], 1e-12);
+    }
+}

@@ -156,3 +156,45 @@ fn a_gram_matrix_in_single_precision_keeps_the_tolerance() {
         assert!(loose.converged() && (loose.objective - tight.objective).abs() < 1e-5);
     }
 }
+
+#[test]
+fn the_path_reaches_columns_in_small_units() {
+    let (x, y) = (samples(6), fixture("y"));
+    let units = [1e6, 1e-3, 1.0, 1e3, 1e-2, 1e5];
+    let unscaled = changed(&x, |x| {
+        x.iter().zip(units).map(|(x, unit)| x * unit).collect()
+    });
+    let best = Ols::new().fit(&x, y).unwrap().r2();
+    for estimator in [Lasso::cross_validated(), ElasticNet::cross_validated()] {
+        let found = estimator
+            .fit(&unscaled, y)
+            .unwrap()
+            .score(&unscaled, y)
+            .unwrap();
+        assert!(found > best - 0.02, "{found} against {best}");
+    }
+}
+
+#[test]
+fn nearly_dependent_columns_take_few_sweeps() {
+    let times = (0..200).map(|row| f64::from(row) / 2.0);
+    let powers = matrix(
+        8,
+        times.clone().flat_map(|t| (1..=8).map(move |k| t.powi(k))),
+    );
+    let wave = Vec::from_iter(times.map(|t| (t / 10.0).sin()));
+    let (wide, y) = data::regression(40, 200, 1.0, 1);
+    let wide = changed(&wide, |x| {
+        let column = |j: usize| (x[0] + 0.1 * x[j]) * 10_f64.powi(j as i32 % 4);
+        (1..200).map(column).collect()
+    });
+    for (x, y) in [(powers, wave), (wide, y)] {
+        let model = Lasso::new().alpha(0.01).max_iter(2000).fit(&x, &y).unwrap();
+        assert!(model.report().unwrap().converged(), "{:?}", model.report());
+        let pulls = correlations(&model, &x, &y);
+        assert!(
+            pulls[..3].iter().all(|pull| pull.abs() < 0.0101),
+            "{pulls:?}"
+        );
+    }
+}

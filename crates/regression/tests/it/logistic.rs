@@ -201,3 +201,29 @@ fn one_far_row_does_not_end_the_fit_early() {
         }
     }
 }
+
+#[test]
+fn a_head_start_from_a_sample_leads_to_the_optimum() {
+    let (x, y) = wideberth_testkit::data::blobs(9000, 3, 3, 1.0, 1);
+    let [newton, lbfgs] = [Solver::Newton, Solver::Lbfgs].map(|solver| {
+        Logistic::new()
+            .solver(solver)
+            .tol(1e-9)
+            .fit(&x, &y)
+            .unwrap()
+    });
+    assert!(newton.report().converged());
+    assert_close(&numbers(&newton), &numbers(&lbfgs), 1e-4);
+}
+
+#[test]
+fn a_dense_fit_agrees_with_a_sparse_one_at_any_width() {
+    for (columns, classes) in [(7, 3), (8, 2), (13, 4), (17, 5), (21, 2)] {
+        let (x, y) = wideberth_testkit::data::blobs(61, columns, classes, 1.0, 1);
+        let single: Matrix = x.to_dense::<f32>().into();
+        let fit = |x: &Matrix| numbers(&Logistic::new().tol(1e-14).fit(x, &y).unwrap());
+        let expected = fit(&sparse(&single));
+        assert_close(&fit(&single), &expected, 1e-7);
+        assert_close(&fit(&single.to_dense::<f64>().into()), &expected, 1e-7);
+    }
+}

@@ -244,3 +244,30 @@ fn the_rows_side_agrees_with_the_columns_side() {
         );
     }
 }
+
+#[test]
+fn a_large_fit_keeps_twelve_digits_with_or_without_refinement() {
+    let (x, _) = wideberth_testkit::data::regression(10_000, 4, 0.0, 1);
+    // Whole numbers make the targets exact, and each row comes with both signs of its residual.
+    for (closeness, offset, residual) in [
+        (0.0, 0.0, 2e3),
+        (0.0, 1e4, 2e3),
+        (1e3, 0.0, 1e6),
+        (0.0, 0.0, 1.0),
+    ] {
+        let whole = |x: &[f64]| {
+            x.iter()
+                .map(|value| (1e3 * (value + closeness * x[0])).round() + offset)
+                .collect()
+        };
+        let x = changed(&x, whole).select(&Vec::from_iter((0..20_000).map(|row| row / 2)));
+        let target = |row: usize| {
+            1e3 + x.row_to_vec(row).iter().sum::<f64>() + [residual, -residual][row % 2]
+        };
+        let model = Ols::new()
+            .fit(&x, &Vec::from_iter((0..20_000).map(target)))
+            .unwrap();
+        assert_close(&all_coefficients(&model), &[1e3, 1.0, 1.0, 1.0, 1.0], 1e-12);
+        assert_close(&[model.mse()], &[residual * residual], 1e-12);
+    }
+}

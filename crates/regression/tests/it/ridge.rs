@@ -92,3 +92,14 @@ fn every_optimizer_reaches_the_closed_form() {
         .unwrap_err();
     assert!(error.to_string().contains("smaller learning rate"));
 }
+
+#[test]
+fn one_column_in_vast_units_does_not_drown_the_others() {
+    let (x, y) = (matrix(600, fixture("wide").to_vec()), &fixture("y")[..12]);
+    // At either scale, the first column is as good as unpenalised.
+    let [large, vast] = [1e3, 1e12].map(|unit| {
+        let x = changed(&x, |x| [&[unit * x[0]], &x[1..]].concat());
+        Ridge::new().alphas([30.0]).fit(&x, y).unwrap().validation()[0].mse
+    });
+    assert_close(&[vast], &[large], 1e-2);
+}

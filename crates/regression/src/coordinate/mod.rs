@@ -1,11 +1,12 @@
 //! Coordinate descent on a quadratic plus Σ (l1ⱼ·|cⱼ| + ½·l2ⱼ·cⱼ²), over a working set.
 //!
-//! Every few sweeps, Anderson extrapolation (Bertrand and Massias 2021) jumps to where the iterates
-//! are heading, if that lowers the objective.
+//! Sweeps soon find the coordinates that are not 0, but settle them slowly if they are correlated.
+//! So every few sweeps it [`jumps`] ahead, if that lowers the objective: by extrapolation or, once the
+//! sweeps have cost as much, by solving for those coordinates exactly.
 
-use wideberth_linalg::Cholesky;
+mod jumps;
+
 use wideberth_vectors::products::add_scaled;
-use wideberth_vectors::slices::dot;
 
 use crate::{Context, Result};
 
@@ -20,6 +21,12 @@ pub(crate) trait Quadratic {
     fn pull(&mut self, j: usize) -> f64;
     /// Moves coordinate `j` by `step`.
     fn advance(&mut self, j: usize, step: f64);
+
+    /// The second derivatives among some coordinates, if forming and factoring them costs no more
+    /// than `sweeps` sweeps of those.
+    fn hessian(&self, _among: &[usize], _sweeps: usize) -> Option<Vec<f64>> {
+        None
+    }
 }
 
 /// A quadratic given by its Hessian, which keeps every pull up to date.
@@ -36,6 +43,21 @@ impl Quadratic for Tabulated {
     fn advance(&mut self, j: usize, step: f64) {
         let size = self.pulls.len();
         add_scaled(&mut self.pulls, -step, &self.matrix[j * size..][..size]);
+    }
+
+    fn hessian(&self, among: &[usize], sweeps: usize) -> Option<Vec<f64>> {
+        let size = self.pulls.len();
+        let row = |&i: &usize| among.iter().map(move |j| self.matrix[i * size + j]);
+        (sweeps >= factoring_cost(among.len(), size)).then(|| among.iter().flat_map(row).collect())
+    }
+}
+
+/// The cost of factoring a Hessian of `count` coordinates, in sweeps that read `values` for each.
+pub(crate) fn factoring_cost(count: usize, values: usize) -> usize {
+    const MOST: usize = 4096;
+    match count {
+        ..=MOST => count * (count + 256) / (8 * values + 256),
+        _ => usize::MAX,
     }
 }
 
@@ -119,7 +141,7 @@ pub(crate) fn descend(
     context: &Context,
 ) -> Result<(usize, f64)> {
     let values = |set: &[Coordinate]| set.iter().map(|c| c.value).collect::<Vec<_>>();
-    let (mut iterates, mut first) = (Vec::new(), 0.0);
+    let (mut iterates, mut first, mut last_solved) = (Vec::new(), 0.0, 0);
     for sweep in 1..=max_sweeps {
         let (mut moved, mut size) = (0.0, 0.0);
         for coordinate in &mut *set {
@@ -137,19 +159,12 @@ pub(crate) fn descend(
         iterates.push(values(set));
         if iterates.len() > MEMORY {
             context.check()?;
-            if let Some(target) = extrapolate(&iterates, set) {
-                let jump = |(coordinate, value): (&mut Coordinate, f64)| {
-                    if value == coordinate.value {
-                        return 0.0;
-                    }
-                    coordinate.move_to(value, quadratic.pull(coordinate.index), quadratic)
-                };
-                let helped = set.iter_mut().zip(target).map(jump).sum::<f64>() <= 0.0;
-                if !helped {
-                    for (coordinate, &value) in set.iter_mut().zip(&iterates[MEMORY]) {
-                        coordinate.move_to(value, 0.0, quadratic);
-                    }
-                }
+            let solved = jumps::solve(quadratic, set, sweep - last_solved);
+            if solved.is_some() {
+                last_solved = sweep;
+            }
+            if let Some(target) = solved.or_else(|| jumps::extrapolate(&iterates, set)) {
+                try_jump(quadratic, set, target, &iterates[MEMORY]);
             }
             iterates = vec![values(set)];
         }
@@ -157,34 +172,23 @@ pub(crate) fn descend(
     Ok((max_sweeps, first))
 }
 
-/// The affine combination of the iterates whose combined step is shortest. No value crosses 0.
-fn extrapolate(iterates: &[Vec<f64>], set: &[Coordinate]) -> Option<Vec<f64>> {
-    let step = |pair: &[Vec<f64>]| -> Vec<f64> {
-        let changes = pair[1].iter().zip(&pair[0]).zip(set);
-        changes
-            .map(|((to, from), coordinate)| (to - from) * coordinate.curvature.sqrt())
-            .collect()
+/// Moves to `target`, and `back` again unless that lowered the objective.
+fn try_jump(
+    quadratic: &mut impl Quadratic,
+    set: &mut [Coordinate],
+    target: Vec<f64>,
+    back: &[f64],
+) {
+    let jump = |(coordinate, value): (&mut Coordinate, f64)| {
+        if value == coordinate.value {
+            return 0.0;
+        }
+        coordinate.move_to(value, quadratic.pull(coordinate.index), quadratic)
     };
-    let steps: Vec<_> = iterates.windows(2).map(step).collect();
-    let mut gram: Vec<f64> = steps
-        .iter()
-        .flat_map(|a| steps.iter().map(|b| dot(a, b)))
-        .collect();
-    gram.iter_mut()
-        .step_by(MEMORY + 1)
-        .for_each(|entry| *entry *= 1.0 + 1e-12);
-    let mut shares = [1.0; MEMORY];
-    Cholesky::new(MEMORY, gram)?.solve(&mut shares);
-    let (total, last) = (shares.iter().sum::<f64>(), &iterates[MEMORY]);
-    let mut target = last.clone();
-    for (iterate, share) in iterates[1..].iter().zip(shares) {
-        let difference: Vec<f64> = iterate.iter().zip(last).map(|(a, b)| a - b).collect();
-        add_scaled(&mut target, share / total, &difference);
-    }
-    for (value, coordinate) in target.iter_mut().zip(set) {
-        if coordinate.l1 > 0.0 && *value * coordinate.value <= 0.0 {
-            *value = 0.0;
+    let helped = set.iter_mut().zip(target).map(jump).sum::<f64>() <= 0.0;
+    if !helped {
+        for (coordinate, &value) in set.iter_mut().zip(back) {
+            coordinate.move_to(value, 0.0, quadratic);
         }
     }
-    crate::all_finite(&target).then_some(target)
 }

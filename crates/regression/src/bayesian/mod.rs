@@ -5,18 +5,18 @@
 //! maximises the evidence, by MacKay's (1992) updates λ ← γ / ‖β − m‖² and α ← (n − γ) / RSS, where γ
 //! is the effective number of slopes.
 
-use rand::RngExt;
-use rand_distr::StandardNormal;
-use serde::{Deserialize, Serialize};
-use wideberth_estimator::{IntoSamples, Slots, generator, parameter};
-use wideberth_vectors::products::{Factor, add_scaled, product};
+mod axes;
+mod model;
+
+use wideberth_estimator::{Slots, parameter};
+
+pub use model::BayesianModel;
 
 use crate::design::{Design, Target, check_direct};
 use crate::ols::{Basis, Gaussian};
 use crate::ridge::{REACH, RowSpectrum, Spectrum};
-use crate::{
-    Context, Dense, Error, Fit, FitReport, Interval, MatrixView, Numeric, Result, Stop, Weighting,
-};
+use crate::{Context, Error, Fit, FitReport, MatrixView, Numeric, Result, Stop, Weighting};
+use axes::Axes;
 
 /// Twice the shape, and twice the rate in the data's own units, of a vague gamma prior on each
 /// precision. It keeps them finite on exact or irrelevant data.
@@ -99,6 +99,7 @@ impl BayesianRegression {
     fn precisions(
         &self,
         basis: &Basis,
+        by_rows: Option<&RowSpectrum>,
         design: &Design<'_>,
         y: &Target,
         context: &Context,
@@ -124,11 +125,9 @@ impl BayesianRegression {
         } else {
             n
         };
-        let by_rows = RowSpectrum::suits(design).then(|| RowSpectrum::new(design, y, context));
-        let by_rows = by_rows.transpose()?;
         loop {
             let anchor = prior / noise / total;
-            let spectrum = match &by_rows {
+            let spectrum = match by_rows {
                 Some(by_rows) => by_rows.at(anchor),
                 None => Spectrum::new(basis, design, y, anchor, context)?,
             };
@@ -204,131 +203,40 @@ impl<'a> Fit<MatrixView<'a>, f64> for BayesianRegression {
                 )?,
             )?;
         }
-        let basis = Basis::new(&design, 1, METHOD)?;
-        let ([prior, noise], report) = self.precisions(&basis, &design, &y, context)?;
-        let penalties = design.penalties(prior / noise / design.total_weight, 2);
-        let mut solution = basis.solve(&design, &y, &penalties, 1e-15, context)?;
+        let mut basis = Basis::new(&design, 1, METHOD)?;
+        let is_given = self.prior_precision.and(self.noise_precision).is_some();
+        let by_rows = (!is_given && RowSpectrum::suits(&design))
+            .then(|| RowSpectrum::new(&design, &y, context))
+            .transpose()?;
+        let ([prior, noise], report) =
+            self.precisions(&basis, by_rows.as_ref(), &design, &y, context)?;
+        let (axes, mut solution) = if let Some(spectrum) = &by_rows {
+            let (axes, solution) = Axes::new(spectrum, &mut basis, &design, &y, [prior, noise]);
+            (Some(axes), solution)
+        } else {
+            let penalties = design.penalties(prior / noise / design.total_weight, 2);
+            (
+                None,
+                basis.solve(&design, &y, &penalties, 1e-15, context)?.into(),
+            )
+        };
         for (slot, mean) in self.prior_mean.iter().flatten().enumerate() {
             solution.coefficients[0] += (mean * basis.shift[slot] * y.scale).into();
             solution.coefficients[1 + slot] += (mean / basis.scale[slot] * y.scale).into();
         }
         let error = (noise * design.total_weight).sqrt().recip() / y.scale;
         let [prior_precision, noise_precision] = [prior, noise].map(|p| p * y.scale * y.scale);
-        let posterior = Gaussian::new(basis, solution.into(), &y, error)?;
-        BayesianModel::try_from(Parts {
+        let mut posterior = Gaussian::new(basis, solution, &y, error)?;
+        if let Some(axes) = &axes {
+            axes.add_errors(&mut posterior.standard_errors, &posterior.basis.shift);
+        }
+        BayesianModel::try_from(model::Parts {
+            axes,
             posterior,
             prior_precision,
             noise_precision,
             report,
         })
         .map_err(|_| out_of_range())
-    }
-}
-
-/// A fitted [`BayesianRegression`]. It predicts the posterior mean.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Parts")]
-pub struct BayesianModel(Parts);
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-struct Parts {
-    posterior: Gaussian,
-    prior_precision: f64,
-    noise_precision: f64,
-    report: Option<FitReport>,
-}
-
-impl Parts {
-    fn is_sound(&self) -> bool {
-        let precisions = [self.prior_precision, self.noise_precision];
-        self.posterior.is_sound()
-            && self.posterior.basis.degree == 1
-            && self.posterior.basis.columns.is_all()
-            && precisions
-                .iter()
-                .all(|&precision| precision > 0.0 && precision.is_finite())
-    }
-}
-
-loads_if_sound!(BayesianModel(Parts), "Bayesian model");
-regressor!(BayesianModel, |model, x| model.0.posterior.predict(x));
-
-impl BayesianModel {
-    /// The posterior mean of the intercept.
-    pub fn intercept(&self) -> f64 {
-        self.0.posterior.coefficients[0]
-    }
-
-    /// The posterior mean of each column's coefficient.
-    pub fn coefficients(&self) -> &[f64] {
-        &self.0.posterior.coefficients[1..]
-    }
-
-    /// The posterior standard deviation of each column's coefficient.
-    pub fn standard_errors(&self) -> &[f64] {
-        &self.0.posterior.standard_errors[1..]
-    }
-
-    /// λ, as given or chosen.
-    pub fn prior_precision(&self) -> f64 {
-        self.0.prior_precision
-    }
-
-    /// α, as given or chosen.
-    pub fn noise_precision(&self) -> f64 {
-        self.0.noise_precision
-    }
-
-    /// How the choice of the precisions went, if there was one. Its objective is that of the ridge
-    /// regression at λ/α.
-    pub fn report(&self) -> Option<FitReport> {
-        self.0.report
-    }
-
-    /// The posterior covariance of the intercept, which comes first, and the coefficients.
-    pub fn covariance(&self) -> Result<Dense<'static, f64>> {
-        let (root, size) = (self.0.posterior.plain_root(), self.0.posterior.mean.len());
-        let root = Factor::new(root.len() / size, size, &root);
-        Ok(Dense::new(size, size, product(root.t(), root))?)
-    }
-
-    /// `count` draws from the posterior, each the intercept and then the coefficients.
-    pub fn sample(&self, count: usize, seed: u64) -> Vec<Vec<f64>> {
-        let (root, mut random) = (self.0.posterior.plain_root(), generator(seed));
-        let draw = |_| {
-            let mut draw = self.0.posterior.coefficients.clone();
-            for row in root.chunks(draw.len()) {
-                add_scaled(&mut draw, random.sample(StandardNormal), row);
-            }
-            draw
-        };
-        (0..count).map(draw).collect()
-    }
-
-    /// For each row, the variance of a new observation: that of the function plus 1/α.
-    pub fn predictive_variances<'a>(
-        &self,
-        x: impl IntoSamples<MatrixView<'a>>,
-    ) -> Result<Vec<f64>> {
-        Ok(self
-            .predictive(&x.into_samples()?)?
-            .chunks(2)
-            .map(|pair| pair[1] * pair[1])
-            .collect())
-    }
-
-    /// For each row, the interval that holds a new observation with probability `level`.
-    pub fn prediction_intervals<'a>(
-        &self,
-        x: impl IntoSamples<MatrixView<'a>>,
-        level: f64,
-    ) -> Result<Vec<Interval>> {
-        Interval::from_pairs(&self.predictive(&x.into_samples()?)?, level, f64::INFINITY)
-    }
-
-    fn predictive(&self, x: &MatrixView<'_>) -> Result<Vec<f64>> {
-        self.0
-            .posterior
-            .with_errors(x, self.0.noise_precision.sqrt().recip())
     }
 }
