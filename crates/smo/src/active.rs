@@ -27,8 +27,8 @@ pub(crate) struct ActiveSet<'r, 'g, T: Float> {
     rounding: Rounding,
     /// Σ step² over all updates of the scores, which measures the rounding in them.
     travel: f64,
-    /// The largest of those steps.
-    largest_step: f64,
+    /// The largest size that a variable has had.
+    largest_value: f64,
 }
 
 impl<'r, 'g, T: Float> ActiveSet<'r, 'g, T> {
@@ -45,14 +45,14 @@ impl<'r, 'g, T: Float> ActiveSet<'r, 'g, T> {
             rounding: rows.gram().rounding(),
             rows,
             travel: 0.0,
-            largest_step: 0.0,
+            largest_value: 0.0,
         };
         active.reindex();
-        let start: Vec<_> = active
-            .variables
-            .iter()
-            .map(|variable| (variable.point as usize, variable.value))
-            .collect();
+        let mut start = Vec::new();
+        for variable in &active.variables {
+            start.push((variable.point as usize, variable.value));
+            active.largest_value = active.largest_value.max(variable.value.abs());
+        }
         active.shift_scores(start, context)?;
         Ok(active)
     }
@@ -62,9 +62,10 @@ impl<'r, 'g, T: Float> ActiveSet<'r, 'g, T> {
     }
 
     /// How far rounding may have moved a score. The errors of usual rows add up like a random
-    /// walk, and that of an outlying row stands alone.
+    /// walk, and that of an outlying row stands alone. That term also covers steps that are too
+    /// small to change a large value.
     pub fn score_error(&self) -> f64 {
-        self.rounding.typical * self.travel.sqrt() + self.rounding.worst * self.largest_step
+        self.rounding.typical * self.travel.sqrt() + self.rounding.worst * self.largest_value
     }
 
     /// The square block of K for the variables of `block`.
@@ -96,16 +97,14 @@ impl<'r, 'g, T: Float> ActiveSet<'r, 'g, T> {
         {
             let old = std::mem::replace(&mut self.variables[place].value, new.value);
             steps.push((new.point as usize, new.value - old));
+            self.largest_value = self.largest_value.max(new.value.abs());
         }
         self.shift_scores(steps, context)
     }
 
     fn shift_scores(&mut self, steps: Vec<(usize, f64)>, context: &Context) -> Result<usize> {
         let steps = by_point(steps);
-        for &(_, step) in &steps {
-            self.travel += step * step;
-            self.largest_step = self.largest_step.max(step.abs());
-        }
+        self.travel += steps.iter().map(|(_, step)| step * step).sum::<f64>();
         let sums = self.rows.sum(&steps, None, context)?;
         subtract(&mut self.variables, &self.slots, &sums)?;
         Ok(steps.len())

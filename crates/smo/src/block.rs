@@ -64,6 +64,11 @@ impl Block {
         block
     }
 
+    /// The number of variables that are at neither bound.
+    pub fn free(&self) -> usize {
+        self.variables.iter().filter(|v| v.is_free()).count()
+    }
+
     /// Improves the variables' values, given their square block of K. Returns the number of steps.
     pub fn optimise<T: Float>(&mut self, kernel: &[T], goal: Goal, selection: Selection) -> u64 {
         let len = self.variables.len();
@@ -168,19 +173,7 @@ fn transfer(variables: &mut [Variable], Pair { rising, falling }: Pair, wanted: 
     let room_above = variables[rising].upper - variables[rising].value;
     let room_below = variables[falling].value - variables[falling].lower;
     let step = wanted.min(room_above).min(room_below);
-    // A variable that ends within rounding of its bound is set on it, so that it is not free.
-    let reaches = |room: f64| room - step <= 8.0 * f64::EPSILON * room;
-    let up = &mut variables[rising];
-    up.value = if reaches(room_above) {
-        up.upper
-    } else {
-        up.value + step
-    };
-    let down = &mut variables[falling];
-    down.value = if reaches(room_below) {
-        down.lower
-    } else {
-        down.value - step
-    };
+    variables[rising].shift(step);
+    variables[falling].shift(-step);
     step
 }

@@ -13,7 +13,8 @@
 //! that have room to move; at the optimum it is 0 or less.
 //!
 //! Each round takes a working set of the worst violators, improves it with two-variable steps on
-//! its dense block of K, and then updates the other scores in one pass.
+//! its dense block of K, and then updates the other scores in one pass. Where such steps stop
+//! making headway, the free variables move together along conjugate directions.
 //!
 //! ```
 //! use wideberth_smo::{Context, FnGram, Options, Problem, solve};
@@ -35,6 +36,7 @@
 mod active;
 mod block;
 mod cache;
+mod face;
 mod function;
 mod gram;
 mod problem;

@@ -10,7 +10,7 @@ use crate::block::{Block, Goal};
 use crate::rows::Rows;
 use crate::variables::{self, Extremes};
 use crate::working_set::WorkingSet;
-use crate::{Gram, Options, Problem, Solution};
+use crate::{Gram, Options, Problem, Solution, face};
 
 /// The number of variables from which a solve is worth moving to the thread pool.
 const POOLED_VARIABLES: usize = 1024;
@@ -194,7 +194,15 @@ impl Run<'_> {
                 gap: (reduction * gap).max(0.9 * target),
                 max_steps,
             };
-            let steps = block.optimise(active.kernel(&block), goal, options.selection);
+            let (kernel, free) = (active.kernel(&block), block.free());
+            if schedule.zigzag > free.pow(3) {
+                face::descend(&mut block.variables, kernel);
+                schedule.zigzag = 0;
+            }
+            let steps = block.optimise(kernel, goal, options.selection);
+            if steps == max_steps {
+                schedule.zigzag += steps as usize * block.places.len();
+            }
             let changed = active.apply(&block, context)?;
 
             working_set.adapt(&active.variables, steps);
@@ -210,13 +218,15 @@ impl Run<'_> {
     }
 }
 
-/// Counts the work that shrinking and restoring must be worth.
+/// Counts the work that shrinking, restoring and conjugate directions must be worth.
 #[derive(Default)]
 struct Schedule {
     /// The rows that changed since the last attempt at shrinking; four steps count as one.
     rows: usize,
     /// The entries of K that were used since all variables were last active.
     work: usize,
+    /// The entries used by rounds that ran out of steps, since the last conjugate directions.
+    zigzag: usize,
 }
 
 /// Turns the gap, which falls about geometrically, into a fraction that never falls.

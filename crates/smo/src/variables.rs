@@ -36,6 +36,20 @@ impl Variable {
         self.can_rise() & self.can_fall()
     }
 
+    /// The upper bound if `change` is positive, and otherwise the lower one.
+    #[inline]
+    pub fn bound_towards(&self, change: f64) -> f64 {
+        if change > 0.0 { self.upper } else { self.lower }
+    }
+
+    /// Adds `change`. A value that ends within rounding of its bound is set on it, and so not free.
+    #[inline]
+    pub fn shift(&mut self, change: f64) {
+        let bound = self.bound_towards(change);
+        let reaches = change.abs() > (1.0 - 8.0 * f64::EPSILON) * (bound - self.value).abs();
+        self.value = if reaches { bound } else { self.value + change };
+    }
+
     /// The score, or −∞ if the variable cannot rise.
     #[inline]
     pub fn rising_score(&self) -> f64 {

@@ -176,20 +176,15 @@ impl Targets {
             .select_nth_unstable_by(y.len() / 2, f64::total_cmp)
             .1;
         let centred: Vec<_> = y.iter().map(|y| y - centre).collect();
-        let variance = centred
-            .iter()
-            .zip(weights)
-            .map(|(y, weight)| weight * y * y)
-            .sum::<f64>()
-            / weights.iter().sum::<f64>();
+        let total: f64 = weights.iter().sum();
+        let terms = centred.iter().zip(weights);
+        let spread = terms.fold(0.0_f64, |norm, (y, weight)| {
+            norm.hypot(y * (weight / total).sqrt())
+        });
         Self {
             centred,
             centre,
-            unit: if variance > 0.0 {
-                variance.sqrt().min(1.0)
-            } else {
-                1.0
-            },
+            unit: if spread > 0.0 { spread.min(1.0) } else { 1.0 },
         }
     }
 

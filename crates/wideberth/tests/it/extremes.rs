@@ -25,8 +25,6 @@ const REALS: [f64; 8] = [
     f64::NAN,
 ];
 const COUNTS: [usize; 4] = [0, 1, 1 << 40, usize::MAX];
-/// Badly scaled problems run to the limit on steps, which by default takes seconds.
-const STEPS: u64 = 5000;
 
 /// Samples, with a target for each kind of estimator.
 #[derive(Clone)]
@@ -215,16 +213,16 @@ extremes! {
         REALS: |gamma| Svc::new(Rbf::new(gamma)),
         REALS: |weight| Svc::default().class_weight([(0, weight)]);
     "svm" svc_probabilities: classifier(Svc::default().probabilities(true)), [c], [];
-    "svm" svc_linear_kernel: classifier(Svc::new(Linear).max_iter(STEPS)), [c], [];
-    "svm" svc_polynomial: classifier(Svc::new(Polynomial::new(3)).max_iter(STEPS)), [c], [],
+    "svm" svc_linear_kernel: classifier(Svc::new(Linear)), [c], [];
+    "svm" svc_polynomial: classifier(Svc::new(Polynomial::new(3))), [c], [],
         COUNTS: |degree| Svc::new(Polynomial::new(degree as u32)),
         REALS: |coef0| Svc::new(Polynomial::new(3).coef0(coef0)),
         REALS: |gamma| Svc::new(Polynomial::new(3).gamma(gamma));
     "svm" svc_sigmoid: classifier(Svc::new(Sigmoid::new(0.1, 0.0))), [c], [],
         REALS: |value| Svc::new(Sigmoid::new(value, value));
-    "svm" nu_svc: classifier(NuSvc::default().max_iter(STEPS)), [nu tol], [max_iter];
+    "svm" nu_svc: classifier(NuSvc::default()), [nu tol], [max_iter];
     "svm" svr: regressor(Svr::default()), [c epsilon tol], [max_iter];
-    "svm" nu_svr: regressor(NuSvr::default().max_iter(STEPS)), [c nu tol], [max_iter];
+    "svm" nu_svr: regressor(NuSvr::default()), [c nu tol], [max_iter];
     "svm" one_class: unlabelled(OneClass::default().probabilities(true)), [nu tol], [max_iter];
     "svm" linear_svc: classifier(LinearSvc::new()), [c tol], [max_iter];
     "svm" linear_svc_hinge: classifier(LinearSvc::new().loss(wideberth::svm::Loss::Hinge)), [c tol], [max_iter];

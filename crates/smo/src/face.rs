@@ -1,0 +1,73 @@
+//! Steps along conjugate directions among the free variables.
+//!
+//! Where K is nearly singular and C is large, as under a linear kernel on unscaled columns, the
+//! objective is a long, narrow valley. Pairs zigzag across it, in a number of steps that grows with
+//! C·K. A direction that is conjugate to the earlier ones runs along it.
+
+use wideberth_vectors::{Float, products::add_scaled, slices::dot};
+
+use crate::variables::Variable;
+
+/// Lowers the objective over the free `variables`, given the square block of K of all of them, and
+/// keeps every score current. It takes about free³ multiplications.
+pub(crate) fn descend<T: Float>(variables: &mut [Variable], kernel: &[T]) {
+    let len = variables.len();
+    let free = Vec::from_iter((0..len).filter(|&i| variables[i].is_free()));
+    let mut directions = Vec::new();
+    for k in (1..free.len()).filter(|&k| variables[free[k - 1]].group == variables[free[k]].group) {
+        let mut pair = vec![0.0; free.len()];
+        (pair[k - 1], pair[k]) = (1.0, -1.0);
+        directions.push(pair);
+    }
+    while let Some(mut direction) = directions.pop() {
+        balance(&mut direction, |k| variables[free[k]].group);
+        let moves = || (free.iter().zip(&direction)).filter(|&(_, &rate)| rate != 0.0);
+        let (mut product, mut slope, mut noise) = (vec![0.0; len], 0.0, 0.0);
+        for (&i, &rate) in moves() {
+            let row = &kernel[i * len..][..len];
+            (product.iter_mut().zip(row)).for_each(|(sum, entry)| *sum += rate * entry.to_f64());
+            slope += rate * variables[i].score;
+            noise += 4.0 * T::EPSILON * rate * rate * row[i].to_f64().abs();
+        }
+        let bend = Vec::from_iter(free.iter().map(|&i| product[i]));
+        let curvature = dot(&direction, &bend);
+
+        let (mut step, mut blocked) = (slope / curvature.max(noise), None);
+        for (k, (&i, &rate)) in free.iter().zip(&direction).enumerate() {
+            let room = (variables[i].bound_towards(rate * slope) - variables[i].value) / rate;
+            if rate != 0.0 && room.abs() < step.abs() {
+                (step, blocked) = (room, Some(k));
+            }
+        }
+        if !step.is_finite() {
+            continue;
+        }
+        moves().for_each(|(&i, &rate)| variables[i].shift(step * rate));
+        for (variable, product) in variables.iter_mut().zip(product) {
+            variable.score -= step * product;
+        }
+
+        // Later steps must leave a variable on the bound that it met, or else not undo this one.
+        for later in &mut directions {
+            if let Some(k) = blocked {
+                let share = later[k] / direction[k];
+                add_scaled(later, -share, &direction);
+                later[k] = 0.0;
+            } else if curvature > noise {
+                let share = dot(later, &bend) / curvature;
+                add_scaled(later, -share, &direction);
+            }
+        }
+    }
+}
+
+/// Clears the rounding errors from each group's sum of `rates`, which the constraints hold at 0.
+fn balance(rates: &mut [f64], group_of: impl Fn(usize) -> u8) {
+    for group in [0, 1] {
+        let members = (0..rates.len()).filter(|&k| group_of(k) == group);
+        let excess: f64 = members.clone().map(|k| rates[k]).sum();
+        if let Some(k) = members.max_by(|&a, &b| rates[a].abs().total_cmp(&rates[b].abs())) {
+            rates[k] -= excess;
+        }
+    }
+}
