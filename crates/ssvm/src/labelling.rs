@@ -5,8 +5,10 @@ use std::{fmt, sync::Arc};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wideberth_estimator::{Attribute, Attributes, Error, Label, Result, parameter};
-use wideberth_vectors::{Csr, Row, Rows, Samples, pages, slices::first_non_finite};
+use wideberth_estimator::{Attribute, Attributes, Error, Label, Result, Scores, parameter, scores};
+use wideberth_vectors::{
+    Csr, MatrixView, Row, Rows, Samples, SparseRow, pages, slices::first_non_finite, with_rows,
+};
 
 use crate::{
     rows::stride,
@@ -198,6 +200,21 @@ impl<L> LabelWeights<L> {
         row.into_iter().flat_map(Row::entries)
     }
 
+    /// Scores every label for each row of `x`, whose columns are numbered attributes.
+    pub(crate) fn score_columns(&self, x: &MatrixView, intercepts: &[f64]) -> Result<Scores> {
+        let (attributes, values, labels) = (&self.attributes, &self.values, intercepts.len());
+        scores::of_rows(x, labels, 2 * labels, &|first, scores| {
+            for (row, scores) in (first..).zip(scores.chunks_exact_mut(labels)) {
+                scores.copy_from_slice(intercepts);
+                with_rows!(x, x => for (column, value) in x.row(row).entries() {
+                    if let Some(id) = attributes.id(Attribute::Number(column as u32)) {
+                        add_row(values.row(id as usize), value, scores);
+                    }
+                });
+            }
+        })
+    }
+
     /// Scores every label for every token of `rows` samples, and hands each sample's padded rows
     /// of scores to `decide`.
     pub(crate) fn decide<R: Send>(
@@ -269,6 +286,18 @@ fn compress(
     Ok((attributes, values?))
 }
 
+/// Adds an attribute's `weights` for the labels, times its own `weight`, to their `scores`.
+#[inline(always)]
+fn add_row(weights: SparseRow<f64>, weight: f64, scores: &mut [f64]) {
+    if weights.values.len() == scores.len() {
+        (scores.iter_mut().zip(weights.values)).for_each(|(score, value)| *score += weight * value);
+    } else {
+        weights
+            .entries()
+            .for_each(|(label, value)| scores[label] += weight * value);
+    }
+}
+
 /// A padded row of scores for each token. Unknown attributes count for nothing.
 fn score(
     vocabulary: &Vocabulary,
@@ -294,19 +323,8 @@ fn score(
     let (labels, stride) = (values.columns(), stride(values.columns()));
     let mut scores = vec![0.0; attributes.len() * stride];
     for &(position, id, weight) in &*known {
-        let (scores, row) = (
-            &mut scores[position as usize * stride..][..labels],
-            values.row(id as usize),
-        );
-        if row.values.len() == labels {
-            scores
-                .iter_mut()
-                .zip(row.values)
-                .for_each(|(score, value)| *score += weight * value);
-        } else {
-            row.entries()
-                .for_each(|(label, value)| scores[label] += weight * value);
-        }
+        let scores = &mut scores[position as usize * stride..][..labels];
+        add_row(values.row(id as usize), weight, scores);
     }
     match first_non_finite(&scores) {
         Some(_) => Err(Error::Data(format!(

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use wideberth_estimator::{Attribute, Attributes, Context, Error, Result};
 use wideberth_vectors::{
-    Samples, Selection,
+    MatrixView, Row, Rows, Samples, Selection,
     pages::{self, prefetch},
+    slices::dot,
+    with_rows,
 };
 
 use crate::vocabulary::Vocabulary;
@@ -85,6 +87,8 @@ const PREFETCHED: usize = 512;
 /// Consecutive samples, in a few long vectors.
 #[derive(Debug)]
 struct Sheet {
+    /// Whether each sample is one token with every attribute. They then share one list of `ids`.
+    is_dense: bool,
     ids: Vec<u32>,
     /// Empty as long as all are 1.
     weights: Vec<f64>,
@@ -96,6 +100,7 @@ struct Sheet {
 
 impl Sheet {
     const EMPTY: Self = Self {
+        is_dense: false,
         ids: Vec::new(),
         weights: Vec::new(),
         token_starts: Vec::new(),
@@ -108,7 +113,11 @@ impl Sheet {
         let (first, end) = (self.sample_starts[row], self.sample_starts[row + 1]);
         let own = self.token_starts[first]..self.token_starts[end];
         Tokens {
-            ids: &self.ids[own.clone()],
+            ids: if self.is_dense {
+                &self.ids
+            } else {
+                &self.ids[own.clone()]
+            },
             weights: self.weights.get(own).unwrap_or(&[]),
             starts: &self.token_starts[first..=end],
             norms: &self.norms[first..end],
@@ -218,16 +227,51 @@ impl Corpus {
             (sheet.ids.par_iter_mut().with_min_len(1 << 16)).for_each(|id| *id = ids[*id as usize]);
             sheets.push(sheet);
         }
-        let interned = Interned {
-            vocabulary,
-            sheets,
-            samples_per_sheet: size,
+        Ok(Self::of_sheets(rows, vocabulary, sheets, size))
+    }
+
+    /// Each row of `x` as one token that has every column, and then the `constant` attribute.
+    pub(crate) fn dense(x: &MatrixView, constant: Option<(Attribute, f64)>) -> Result<Self> {
+        x.check_finite()?;
+        let mut vocabulary = Vocabulary::default();
+        let columns = (0..x.columns() as u32).map(Attribute::Number);
+        for attribute in columns.chain(constant.map(|(attribute, _)| attribute)) {
+            vocabulary.push(attribute);
+        }
+        let (rows, width) = (x.len(), vocabulary.len());
+        let mut weights = pages::zeros(rows * width);
+        let copy = |(row, weights): (usize, &mut [f64])| {
+            with_rows!(x, x => x.row(row).entries().for_each(|(column, value)| weights[column] = value));
+            weights[x.columns()..].fill(constant.map_or(0.0, |(_, weight)| weight));
+            dot(weights, weights)
         };
-        Ok(Self {
-            interned: interned.into(),
+        let copies = weights.par_chunks_mut(width).enumerate();
+        let sheet = Sheet {
+            is_dense: true,
+            ids: (0..width as u32).collect(),
+            norms: copies.with_min_len(x.rows_per_task()).map(copy).collect(),
+            weights,
+            token_starts: (0..=rows).map(|row| row * width).collect(),
+            sample_starts: (0..=rows).collect(),
+        };
+        Ok(Self::of_sheets(rows, vocabulary, vec![sheet], rows))
+    }
+
+    fn of_sheets(
+        rows: usize,
+        vocabulary: Vocabulary,
+        sheets: Vec<Sheet>,
+        samples_per_sheet: usize,
+    ) -> Self {
+        Self {
+            interned: Arc::new(Interned {
+                vocabulary,
+                sheets,
+                samples_per_sheet,
+            }),
             selection: Selection::all(rows),
             has_transitions: false,
-        })
+        }
     }
 
     /// The number of distinct attributes.

@@ -19,9 +19,9 @@ pub trait SampleFeatures<S>: Clone + Send + Sync {
         Ok(())
     }
 
-    /// If the attributes are the columns of a dense matrix, that matrix and the bias.
+    /// If the attributes are the columns of a matrix, that matrix and the bias.
     #[doc(hidden)]
-    fn as_dense<'x>(&self, _x: &'x S) -> Option<(MatrixView<'x>, f64)> {
+    fn as_matrix<'x>(&self, _x: &'x S) -> Option<(MatrixView<'x>, f64)> {
         None
     }
 
@@ -56,8 +56,8 @@ impl SampleFeatures<MatrixView<'_>> for Columns {
         Ok(x.check_width(self.columns)?)
     }
 
-    fn as_dense<'x>(&self, x: &'x MatrixView) -> Option<(MatrixView<'x>, f64)> {
-        (!x.is_sparse() && x.columns() == self.columns).then(|| (x.clone(), self.bias))
+    fn as_matrix<'x>(&self, x: &'x MatrixView) -> Option<(MatrixView<'x>, f64)> {
+        Some((x.clone(), self.bias))
     }
 
     fn describe(&self, x: &MatrixView, row: usize, attributes: &mut Attributes) {

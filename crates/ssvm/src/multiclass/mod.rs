@@ -2,6 +2,7 @@
 //!
 //! Each class k has weights wₖ and the score wₖ·x. There is no intercept.
 
+mod classes;
 mod features;
 mod model;
 mod simplex;
@@ -10,19 +11,15 @@ use std::sync::Arc;
 
 use wideberth_estimator::{Attributes, Context, Data, Error, Fit, Label, Result, Samples};
 
-use features::as_tokens;
+use classes::Classes;
 pub use features::{Columns, SampleFeatures};
 pub use model::{MatrixModel, MulticlassModel};
 
 use crate::{
-    Corpus, LabelWeights, Rescaling, Ssvm,
+    LabelWeights, Ssvm,
     labelling::{Loss, code, distinct},
-    rows::{argmax, score_tokens, stride},
-    solver::{self, Basis, Oracle, Part, Start, Support},
+    solver::{self, Start, Support},
 };
-
-/// From this many classes on, scoring them all outweighs updating the few that have weight.
-const MANY_CLASSES: usize = 256;
 
 /// A multi-class SVM for labels `L`, over a matrix or, with the feature function `F`, over any type.
 ///
@@ -105,26 +102,21 @@ impl<S: Samples, F: SampleFeatures<S>, L: Label> Fit<S, L> for MulticlassSvm<F, 
         self.options.validate()?;
         let features = self.task.features.fitted(data.x());
         features.check(data.x())?;
-        let corpus = Corpus::new(data.rows(), &as_tokens(&features, data.x()), context)?;
-        let bounds = self.options.bounds(data, 1.0);
+        let mut bounds = self.options.bounds(data, 1.0);
         let labels = distinct(
             (data.y().iter().zip(&bounds))
                 .filter(|&(_, &bound)| bound > 0.0)
                 .map(|(label, _)| label),
         )?;
-        let classes = Classes {
-            corpus: &corpus,
-            truths: data.y().iter().map(|label| code(&labels, label)).collect(),
-            losses: (self.task.loss.table(&labels)?.into_iter())
-                .map(|mut losses| {
-                    losses.resize(stride(labels.len()), f64::NEG_INFINITY);
-                    losses
-                })
-                .collect(),
-        };
+        let truths = data.y().iter().map(|label| code(&labels, label)).collect();
+        let losses = self.task.loss.table(&labels)?;
+        let classes = Classes::new(&features, data.x(), truths, losses, context)?;
+        if let Some((x, _)) = features.as_matrix(data.x()) {
+            classes.merge_copies(&x.originals(), &mut bounds);
+        }
+        let vocabulary = classes.corpus.vocabulary();
         let start = self.task.earlier.as_ref().map(|(earlier, support)| {
-            let mut weights = solver::zeros(classes.dimension())?;
-            earlier.expand(&labels, corpus.vocabulary(), &mut weights);
+            let weights = classes.weights_from(|rows| earlier.expand(&labels, vocabulary, rows))?;
             let support = if earlier.labels() == labels {
                 support.clone()
             } else {
@@ -133,7 +125,7 @@ impl<S: Samples, F: SampleFeatures<S>, L: Label> Fit<S, L> for MulticlassSvm<F, 
             Ok::<_, Error>(Start { weights, support })
         });
         let solution = solver::solve(
-            &classes,
+            &&classes,
             &bounds,
             start.transpose()?,
             &self.options,
@@ -141,73 +133,10 @@ impl<S: Samples, F: SampleFeatures<S>, L: Label> Fit<S, L> for MulticlassSvm<F, 
         )?;
         Ok(MulticlassModel {
             features,
-            weights: LabelWeights::new(labels, corpus.vocabulary(), &solution.weights)?,
+            weights: LabelWeights::new(labels, vocabulary, &classes.rows_of(solution.weights)?)?,
             report: solution.report,
             support: solution.duals.into(),
             planes: Default::default(),
         })
-    }
-}
-
-/// The training set, as the solvers see it.
-struct Classes<'a> {
-    corpus: &'a Corpus,
-    truths: Vec<u32>,
-    /// For each true class, a row that is padded with −∞.
-    losses: Vec<Vec<f64>>,
-}
-
-impl Classes<'_> {
-    fn classes(&self) -> usize {
-        self.losses.len()
-    }
-}
-
-impl<'a> Oracle for Classes<'a> {
-    type Output = u32;
-    type Block = simplex::Simplex<'a>;
-
-    fn is_costly(&self, _: Rescaling) -> bool {
-        self.classes() >= MANY_CLASSES
-    }
-
-    fn dimension(&self) -> usize {
-        self.corpus.attributes() * stride(self.classes())
-    }
-
-    fn rows_per_task(&self) -> usize {
-        32
-    }
-
-    fn basis(&self, row: usize) -> Basis<'_> {
-        Basis {
-            tokens: self.corpus.sample(row),
-            offset: 0,
-            stride: stride(self.classes()),
-        }
-    }
-
-    fn truth(&self, row: usize) -> &u32 {
-        &self.truths[row]
-    }
-
-    fn most_violated(&self, row: usize, w: &[f64], rescaling: Rescaling) -> Result<(u32, f64)> {
-        let (Basis { tokens, stride, .. }, mut scores) = (self.basis(row), Vec::new());
-        score_tokens(w, stride, tokens, &mut scores);
-        let (truth, classes) = (
-            self.truths[row] as usize,
-            scores.iter().take(self.classes()),
-        );
-        let violations = classes
-            .zip(&self.losses[truth])
-            .map(|(score, &loss)| rescaling.violation(loss, scores[truth] - score));
-        let (class, violation) = argmax(violations);
-        Ok((class as u32, violation))
-    }
-
-    fn compare(&self, row: usize, &class: &u32, difference: &mut Vec<(Part, f64)>) -> Result<f64> {
-        let truth = self.truths[row];
-        difference.extend([(Part::token(0, truth), 1.0), (Part::token(0, class), -1.0)]);
-        Ok(self.losses[truth as usize][class as usize])
     }
 }

@@ -7,7 +7,7 @@ use wideberth_estimator::{
     Accuracy, Attribute, Classify, Error, FitReport, Hyperplanes, IntoSamples, Label, Predict,
     Result, Samples, Score, Scores, Slots, scores::first_maximum,
 };
-use wideberth_vectors::{Dense, Rows};
+use wideberth_vectors::{Dense, MatrixView, Rows};
 
 use super::features::{BIAS, Columns, SampleFeatures, as_tokens};
 use crate::{
@@ -111,12 +111,21 @@ impl<F, L> MulticlassModel<F, L> {
         )
     }
 
+    fn sparse_scores(&self, x: &MatrixView, bias: f64) -> Result<Scores> {
+        x.check_finite()?;
+        let intercepts = self.weights_of(Attribute::Name(BIAS), bias);
+        self.weights.score_columns(x, &intercepts)
+    }
+
     fn scores<S: Samples>(&self, x: &S) -> Result<Scores>
     where
         F: SampleFeatures<S>,
     {
         self.features.check(x)?;
-        if let Some((x, bias)) = self.features.as_dense(x) {
+        if let Some((x, bias)) = self.features.as_matrix(x) {
+            if x.is_sparse() || x.is_empty() {
+                return self.sparse_scores(&x, bias);
+            }
             let planes = self.planes.get_or_init(|| self.planes(x.columns(), bias));
             return planes.as_ref().map_err(Clone::clone)?.decision_values(&x);
         }

@@ -6,16 +6,14 @@
 use wideberth_estimator::Result;
 use wideberth_vectors::{pages::prefetch, vectorized};
 
-use super::Classes;
+use super::classes::Classes;
 use crate::{
     Rescaling,
-    rows::{LINE, add_to_lines, add_token, argmax, argmax_above, stride},
-    solver::{Basis, Block, Duals, Part, Revisits, Step, too_large},
+    rows::{LINE, add_to_lines, argmax, argmax_above},
+    solver::{Block, Duals, Part, Revisits, too_large},
     tokens::Tokens,
 };
 
-/// Up to this many classes, scoring them all is as fast as scoring the few that have weight.
-const FEW_CLASSES: usize = 32;
 /// The most classes that one scan admits. At first all of them would qualify, to no purpose.
 const NEW_CLASSES: usize = 3;
 /// How far a step goes beside the exact one. Later steps undo a part of it, so a little further
@@ -53,7 +51,7 @@ impl Simplex<'_> {
             std::mem::replace(&mut all[class], f64::NEG_INFINITY)
         };
         vectorized!(simd => {
-            add_token(simd, w, self.tokens.token(0), all);
+            oracle.add_scores(simd, w, self.tokens, all);
             // Only a class that beats one with weight can take any from it.
             let mut least = f64::INFINITY;
             for &(class, _) in &self.classes {
@@ -70,7 +68,7 @@ impl Simplex<'_> {
     }
 }
 
-impl<'a> Block<Classes<'a>> for Simplex<'a> {
+impl<'a> Block<&'a Classes> for Simplex<'a> {
     type Space = Space;
 
     /// Samples near a margin are optimal at one visit and not at the next.
@@ -78,10 +76,9 @@ impl<'a> Block<Classes<'a>> for Simplex<'a> {
         memory: 0.5,
         threshold: 0.1,
         reduction: 0.05,
-        passes: 2,
     };
 
-    fn new(oracle: &Classes<'a>, duals: Duals<u32>, _: Rescaling) -> Result<Self> {
+    fn new(oracle: &&'a Classes, duals: Duals<u32>, _: Rescaling) -> Result<Self> {
         let (
             Duals {
                 row, bound, truth, ..
@@ -107,33 +104,26 @@ impl<'a> Block<Classes<'a>> for Simplex<'a> {
 
     fn explore(
         &mut self,
-        oracle: &Classes,
+        oracle: &&Classes,
         w: &[f64],
         _: Rescaling,
         space: &mut Space,
     ) -> Result<()> {
-        if oracle.classes() > FEW_CLASSES {
+        if !oracle.scans_always() {
             self.scan(oracle, w, space);
         }
         Ok(())
     }
 
-    fn improve(&mut self, oracle: &Classes, w: &mut [f64], space: &mut Space) -> Step {
-        let is_scanned = oracle.classes() <= FEW_CLASSES;
+    fn improve(&mut self, oracle: &&Classes, w: &mut [f64], give: f64, space: &mut Space) -> f64 {
+        let is_scanned = oracle.scans_always();
         if is_scanned {
             self.scan(oracle, w, space);
         }
         if self.classes.len() < 2 {
-            return Step::default();
+            return 0.0;
         }
-        let (Space { parts, values, .. }, basis) = (
-            space,
-            Basis {
-                tokens: self.tokens,
-                offset: 0,
-                stride: stride(oracle.classes()),
-            },
-        );
+        let (Space { parts, values, .. }, basis) = (space, oracle.basis_of(self.tokens));
         parts.clear();
         parts.extend(self.classes.iter().map(|&(class, _)| Part::token(0, class)));
         if !is_scanned {
@@ -148,7 +138,7 @@ impl<'a> Block<Classes<'a>> for Simplex<'a> {
 
         // Measured from the largest value, nothing overflows or swamps α however small ‖x‖ is.
         let (_, most) = argmax(values.iter().copied());
-        let rate = (RELAXATION / self.squared_norm).min(f64::MAX);
+        let rate = (RELAXATION / (give * self.squared_norm)).min(f64::MAX);
         let wishes = || {
             self.classes
                 .iter()
@@ -157,17 +147,16 @@ impl<'a> Block<Classes<'a>> for Simplex<'a> {
         };
         let threshold = threshold(wishes, self.bound);
 
-        let (mut step, mut moved) = (Step::default(), 0);
+        let (mut gap, mut moved) = (0.0, 0);
         for (k, (_, alpha)) in self.classes.iter_mut().enumerate() {
             let shortfall = most - values[k];
             let change = (-shortfall * rate - threshold).max(-*alpha);
-            step.gap += *alpha * shortfall;
-            step.gain -= change * (shortfall + 0.5 * change * self.squared_norm);
+            gap += *alpha * shortfall;
             *alpha += change;
-            (parts[moved], values[moved]) = (parts[k], -change);
+            (parts[moved], values[moved]) = (parts[k], -change * give);
             moved += usize::from(change != 0.0);
         }
-        if basis.stride == LINE && moved > 0 {
+        if !basis.is_planar && basis.stride == LINE && moved > 0 {
             let mut line = [0.0; LINE];
             (parts.iter().zip(&values[..moved]))
                 .for_each(|(part, &amount)| line[part.index()] = amount);
@@ -175,10 +164,10 @@ impl<'a> Block<Classes<'a>> for Simplex<'a> {
         } else {
             basis.add(w, &parts[..moved], values);
         }
-        step
+        gap
     }
 
-    fn expected_loss(&self, oracle: &Classes) -> f64 {
+    fn expected_loss(&self, oracle: &&Classes) -> f64 {
         let losses = &oracle.losses[self.truth as usize];
         self.classes
             .iter()
@@ -186,7 +175,7 @@ impl<'a> Block<Classes<'a>> for Simplex<'a> {
             .sum()
     }
 
-    fn into_duals(mut self, _: &Classes) -> Duals<u32> {
+    fn into_duals(mut self, _: &&Classes) -> Duals<u32> {
         let truth = self.truth;
         self.classes
             .retain(|&(class, alpha)| class != truth && alpha > 0.0);
@@ -198,7 +187,7 @@ impl<'a> Block<Classes<'a>> for Simplex<'a> {
         }
     }
 
-    fn prefetch(&self, _: &Classes) {
+    fn prefetch(&self, _: &&Classes) {
         self.tokens.prefetch();
         prefetch(&self.classes[..]);
     }

@@ -51,6 +51,7 @@ impl Chains<'_> {
             tokens,
             offset,
             stride,
+            ..
         } = self.basis(row);
         let (weights, rows) = w.split_at(offset);
         score_tokens(rows, stride, tokens, scores);
@@ -119,6 +120,7 @@ impl Oracle for Chains<'_> {
             tokens: self.corpus.sample(row),
             offset: Chain::size(self.labels()),
             stride: stride(self.labels()),
+            is_planar: false,
         }
     }
 

@@ -15,7 +15,7 @@ use self::region::{Region, Scratch};
 use super::{Chains, lattice::Chain};
 use crate::{
     Rescaling,
-    solver::{Block, Duals, Oracle, Part, Step, too_large},
+    solver::{Block, Duals, Oracle, Part, too_large},
 };
 
 /// The flow that stands for the example's bound. Whole numbers are conserved exactly, so flow
@@ -161,8 +161,8 @@ impl<'a> Block<Chains<'a>> for Flow {
         Ok(())
     }
 
-    fn improve(&mut self, oracle: &Chains, w: &mut [f64], space: &mut Space) -> Step {
-        let (mut step, basis) = (Step::default(), oracle.basis(self.row));
+    fn improve(&mut self, oracle: &Chains, w: &mut [f64], give: f64, space: &mut Space) -> f64 {
+        let (mut gap, basis) = (0.0, oracle.basis(self.row));
         for edges in self.edges.chunk_by_mut(|a, b| b.position <= a.position + 1) {
             let mut region = Region {
                 edges,
@@ -170,10 +170,11 @@ impl<'a> Block<Chains<'a>> for Flow {
                 basis,
                 truth: oracle.truth(self.row),
                 unit: self.bound / WHOLE as f64,
+                give,
             };
-            region.improve(w, &mut space.scratch, &mut step);
+            gap += region.improve(w, &mut space.scratch);
         }
-        step
+        gap
     }
 
     fn expected_loss(&self, oracle: &Chains) -> f64 {

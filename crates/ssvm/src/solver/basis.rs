@@ -4,7 +4,11 @@
 //! gives labels to tokens, a part is all the attributes of one token under one label. Storing the
 //! coefficients cₚ in place of the features saves a factor of the number of attributes.
 
+use std::ops::Range;
+
 use foldhash::{HashMap, HashMapExt};
+
+use wideberth_vectors::{products::add_scaled, slices::dot};
 
 use crate::tokens::Tokens;
 
@@ -41,6 +45,8 @@ pub(crate) struct Basis<'a> {
     pub tokens: Tokens<'a>,
     pub offset: usize,
     pub stride: usize,
+    /// If set, that place is `l·stride + a` instead, and the one token has every attribute in order.
+    pub is_planar: bool,
 }
 
 /// Evaluates `body` for each run of up to four parts of one token, with their `labels` and
@@ -77,10 +83,21 @@ impl Basis<'_> {
         tokens: Tokens::NONE,
         offset: 0,
         stride: 0,
+        is_planar: false,
     };
+
+    fn plane(self, part: &Part) -> Range<usize> {
+        part.index() * self.stride..(part.index() + 1) * self.stride
+    }
 
     /// Sets `scores[p]` to w·φₚ. Single weights come last among the `parts`.
     pub fn score(self, w: &[f64], parts: &[Part], scores: &mut [f64]) {
+        if self.is_planar {
+            for (part, score) in parts.iter().zip(scores) {
+                *score = dot(&w[self.plane(part)], self.tokens.token(0).1);
+            }
+            return;
+        }
         let plain = first_plain(parts);
         let rows = &w[self.offset..];
         for_each_run!(parts[..plain], scores, |position, labels, scores| {
@@ -100,6 +117,12 @@ impl Basis<'_> {
 
     /// Adds Σ `amounts[p]`·φₚ to w.
     pub fn add(self, w: &mut [f64], parts: &[Part], amounts: &mut [f64]) {
+        if self.is_planar {
+            for (part, &mut amount) in parts.iter().zip(amounts) {
+                add_scaled(&mut w[self.plane(part)], amount, self.tokens.token(0).1);
+            }
+            return;
+        }
         let plain = first_plain(parts);
         let rows = &mut w[self.offset..];
         for_each_run!(parts[..plain], amounts, |position, labels, amounts| {

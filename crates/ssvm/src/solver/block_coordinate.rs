@@ -4,6 +4,8 @@
 //! to give weight to. Then it *improves*: it raises the dual over the outputs that it knows, and
 //! updates the weights. Between passes, the examples with the largest gaps improve again.
 //!
+//! Where that crawls, an [`Anchor`] steadies the weights.
+//!
 //! Where the oracle is costly, all threads explore a batch before its examples improve in turn.
 //! The batches do not depend on the number of threads, and an output found at slightly stale
 //! weights never lowers the dual. Where it is cheap, moving the changed weights between cores
@@ -12,10 +14,14 @@
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use wideberth_estimator::{Generator, Result, generator};
-use wideberth_vectors::{pages::prefetch, simd::Aligned};
+use wideberth_vectors::{
+    pages::{self, prefetch},
+    simd::Aligned,
+};
 
 use super::{
-    Duals, Job, Oracle, Outcome, regulariser,
+    Duals, Job, Oracle, Outcome,
+    anchor::Anchor,
     working_set::{Scratch, WorkingSet},
     zeros,
 };
@@ -29,9 +35,8 @@ pub(crate) struct Revisits {
     pub memory: f64,
     /// The urgency that earns a visit, as a multiple of the mean gap.
     pub threshold: f64,
-    /// They end when the gap has shrunk to this part, or after as many visits as in these passes.
+    /// They end when the gap has shrunk to this part.
     pub reduction: f64,
-    pub passes: usize,
 }
 
 /// One example's dual variables, in a form that suits its structure.
@@ -43,7 +48,6 @@ pub(crate) trait Block<O: Oracle>: Send + Sized {
         memory: 0.0,
         threshold: 1.0,
         reduction: 0.2,
-        passes: 1,
     };
 
     fn new(oracle: &O, duals: Duals<O::Output>, rescaling: Rescaling) -> Result<Self>;
@@ -57,8 +61,9 @@ pub(crate) trait Block<O: Oracle>: Send + Sized {
         space: &mut Self::Space,
     ) -> Result<()>;
 
-    /// Moves weight from less to more violated outputs.
-    fn improve(&mut self, oracle: &O, w: &mut [f64], space: &mut Self::Space) -> Step;
+    /// Moves weight from less to more violated outputs, and `w` by the share `give` of the change.
+    /// Returns the block's part of the gap beforehand, as far as its outputs showed.
+    fn improve(&mut self, oracle: &O, w: &mut [f64], give: f64, space: &mut Self::Space) -> f64;
 
     /// Σ α·Δ.
     fn expected_loss(&self, oracle: &O) -> f64;
@@ -69,15 +74,6 @@ pub(crate) trait Block<O: Oracle>: Send + Sized {
     fn prefetch(&self, oracle: &O);
 }
 
-/// What improving a block found and did.
-#[derive(Default)]
-pub(crate) struct Step {
-    /// The block's share of the gap beforehand, as far as its outputs showed.
-    pub gap: f64,
-    /// The rise of the dual objective.
-    pub gain: f64,
-}
-
 pub(super) fn solve<O: Oracle, B: Block<O>>(
     job: &Job<O>,
     duals: Vec<Duals<O::Output>>,
@@ -85,40 +81,33 @@ pub(super) fn solve<O: Oracle, B: Block<O>>(
 ) -> Result<Outcome<O::Output>> {
     let mut ascent = Ascent::<O, B>::new(job, duals)?;
     // The dual converges long before the primal, so good earlier weights can end the fit early.
-    let mut best = Best {
-        primal: f64::INFINITY,
-        weights: None,
-    };
-    if let Some(weights) = earlier {
-        best = Best {
-            primal: job.primal(&weights)?,
-            weights: Some(weights),
-        };
-    }
-    let mut passes = 0;
+    let known = earlier
+        .as_ref()
+        .map_or(Ok(f64::INFINITY), |weights| job.primal(weights))?;
+    let (mut passes, mut dual) = (0, f64::NEG_INFINITY);
     let report = loop {
         let gap = ascent.pass()?;
         ascent.revisit(gap)?;
         passes += 1;
+        let (regulariser, strain) = ascent.anchor.energies(&ascent.w);
+        let current = ascent.expected_loss() - regulariser;
+        dual = dual.max(current);
         // The gaps were summed while the weights moved, and have shrunk to a third or half since.
-        let estimate = best.primal.min(ascent.dual + 0.3 * gap);
-        job.show(passes, estimate, ascent.dual);
-        if job.is_close(estimate, ascent.dual)
+        let estimate = known.min(current + strain + 0.3 * gap);
+        job.show(passes, estimate, dual);
+        if job.is_close(estimate, dual)
             || passes == job.options.max_iter
-            || !(ascent.dual + gap).is_finite()
+            || !(current + gap).is_finite()
         {
-            if let Some(mean) = ascent.mean.as_ref().filter(|mean| mean.count > 0) {
-                best.consider(job.primal(&mean.weights)?, &mean.weights);
-            }
-            let primal = ascent.measure()?;
-            if let Some(report) = job.verdict(passes, primal.min(best.primal), ascent.dual)? {
+            let primal = job.primal(&ascent.w)?;
+            if let Some(report) = job.verdict(passes, primal.min(known), dual)? {
                 break report;
             }
         }
+        ascent.anchor.follow(&mut ascent.w, passes, gap, strain);
     };
-    let weights = best
-        .weights
-        .filter(|_| report.objective == best.primal)
+    let weights = earlier
+        .filter(|_| report.objective == known)
         .unwrap_or(ascent.w);
     let duals = ascent
         .blocks
@@ -132,54 +121,6 @@ pub(super) fn solve<O: Oracle, B: Block<O>>(
     })
 }
 
-/// The best weights that are known besides the current ones.
-struct Best {
-    primal: f64,
-    weights: Option<Aligned<f64>>,
-}
-
-impl Best {
-    fn consider(&mut self, primal: f64, weights: &[f64]) {
-        if primal < self.primal {
-            *self = Self {
-                primal,
-                weights: Some(Aligned::collect(weights.iter().copied())),
-            };
-        }
-    }
-}
-
-/// The mean of the weights at some moments of the current pass.
-///
-/// Where every example moves the same few weights, those jitter about the optimum, and their mean
-/// is much nearer to it. That is also where the mean is cheap to keep.
-struct Mean {
-    weights: Vec<f64>,
-    count: usize,
-    /// The visits since the last moment.
-    visits: usize,
-}
-
-impl Mean {
-    const MOMENTS_PER_PASS: usize = 8;
-    /// The most weights for each example at which a mean is kept.
-    const WEIGHTS_PER_EXAMPLE: usize = 16;
-
-    /// Counts a visit to one of `blocks`, and takes in `w` if that is one of the moments.
-    fn tick(&mut self, w: &[f64], blocks: usize) {
-        self.visits += 1;
-        if self.visits * Self::MOMENTS_PER_PASS < blocks {
-            return;
-        }
-        (self.visits, self.count) = (0, self.count + 1);
-        let share = (self.count as f64).recip();
-        self.weights
-            .iter_mut()
-            .zip(w)
-            .for_each(|(mean, w)| *mean += share * (w - *mean));
-    }
-}
-
 struct Ascent<'a, O: Oracle, B: Block<O>> {
     job: &'a Job<'a, O>,
     blocks: Vec<B>,
@@ -187,8 +128,7 @@ struct Ascent<'a, O: Oracle, B: Block<O>> {
     gaps: Vec<f64>,
     urgencies: Vec<f64>,
     w: Aligned<f64>,
-    mean: Option<Mean>,
-    dual: f64,
+    anchor: Anchor,
     /// The number of examples that the oracle has been asked about.
     explored: usize,
     random: Generator,
@@ -198,7 +138,7 @@ struct Ascent<'a, O: Oracle, B: Block<O>> {
 impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
     fn new(job: &'a Job<'a, O>, duals: Vec<Duals<O::Output>>) -> Result<Self> {
         let (oracle, rescaling) = (job.oracle, job.options.rescaling);
-        let (mut w, mut dual) = (zeros(oracle.dimension())?, 0.0);
+        let mut w = zeros(oracle.dimension())?;
         for duals in duals.iter().filter(|duals| !duals.wrong.is_empty()) {
             let set = WorkingSet::new(oracle, duals.clone(), rescaling)?;
             set.add(
@@ -207,27 +147,18 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
                 &mut w,
                 &mut Scratch::default(),
             );
-            dual += set.expected_loss();
         }
-        if dual > 0.0 {
-            dual -= regulariser(&w);
+        let (examples, mut blocks) = (duals.len(), pages::with_capacity(duals.len()));
+        for duals in duals {
+            blocks.push(B::new(oracle, duals, rescaling)?);
         }
-        let has_mean = w.len() <= Mean::WEIGHTS_PER_EXAMPLE * duals.len();
         Ok(Self {
             job,
-            mean: has_mean.then(|| Mean {
-                weights: vec![0.0; w.len()],
-                count: 0,
-                visits: 0,
-            }),
-            gaps: vec![0.0; duals.len()],
-            urgencies: vec![0.0; duals.len()],
-            blocks: duals
-                .into_iter()
-                .map(|duals| B::new(oracle, duals, rescaling))
-                .collect::<Result<_>>()?,
+            anchor: Anchor::new(&w, examples),
+            gaps: vec![0.0; examples],
+            urgencies: vec![0.0; examples],
+            blocks,
             w,
-            dual,
             explored: 0,
             random: generator(job.options.seed),
             space: B::Space::default(),
@@ -237,7 +168,6 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
     /// Explores and improves every example, and returns the sum of the gaps that they had.
     fn pass(&mut self) -> Result<f64> {
         let (job, rescaling) = (self.job, self.job.options.rescaling);
-        self.mean.iter_mut().for_each(|mean| mean.count = 0);
         let order = self.shuffled(f64::NEG_INFINITY);
         if !job.oracle.is_costly(rescaling) {
             return self.visit(&order, true).map(|()| self.gaps.iter().sum());
@@ -257,11 +187,11 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
         Ok(self.gaps.iter().sum())
     }
 
-    /// Improves the urgent examples after a pass that found `gap`.
+    /// Improves the urgent examples after a pass that found `gap`, for at most one more pass's time.
     fn revisit(&mut self, gap: f64) -> Result<()> {
         let count = self.blocks.len();
         let (mut left, mut visits) = (gap, 0);
-        while left > B::REVISITS.reduction * gap && visits < B::REVISITS.passes * count {
+        while left > B::REVISITS.reduction * gap && visits < count {
             let order = self.shuffled(B::REVISITS.threshold * left / count as f64);
             self.visit(&order, false)?;
             // Finding the blocks takes time too, however few they are.
@@ -291,6 +221,7 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
             context,
             ..
         } = *self.job;
+        let give = self.anchor.give();
         for (count, &at) in order.iter().enumerate() {
             if count % 64 == 0 {
                 context.check()?;
@@ -300,12 +231,9 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
             if explore {
                 block.explore(oracle, &self.w, options.rescaling, &mut self.space)?;
             }
-            let Step { gap, gain } = block.improve(oracle, &mut self.w, &mut self.space);
-            (self.gaps[at], self.dual) = (gap, self.dual + gain);
+            let gap = block.improve(oracle, &mut self.w, give, &mut self.space);
+            self.gaps[at] = gap;
             self.urgencies[at] = gap.max(B::REVISITS.memory * self.urgencies[at]);
-            if let Some(mean) = &mut self.mean {
-                mean.tick(&self.w, self.blocks.len());
-            }
         }
         Ok(())
     }
@@ -318,15 +246,11 @@ impl<'a, O: Oracle, B: Block<O>> Ascent<'a, O, B> {
         }
     }
 
-    /// Returns the primal objective, and clears the dual one of the rounding errors of its updates.
-    fn measure(&mut self) -> Result<f64> {
-        let regulariser = regulariser(&self.w);
-        let losses = self
-            .blocks
+    fn expected_loss(&self) -> f64 {
+        self.blocks
             .iter()
-            .map(|block| block.expected_loss(self.job.oracle));
-        self.dual = losses.sum::<f64>() - regulariser;
-        Ok(regulariser + self.job.risk(&self.w)?)
+            .map(|block| block.expected_loss(self.job.oracle))
+            .sum()
     }
 }
 

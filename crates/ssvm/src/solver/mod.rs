@@ -8,6 +8,7 @@
 //! Here aᵢ(y) is Ψ(xᵢ, yᵢ) − Ψ(xᵢ, y), times Δᵢ(y) under slack rescaling. Both keep only the few
 //! outputs of each example that matter, and stop when the two objectives are close.
 
+mod anchor;
 mod basis;
 mod block_coordinate;
 mod cutting_plane;
@@ -21,7 +22,7 @@ use wideberth_estimator::{Context, Error, FitReport, Result, Stop};
 use wideberth_vectors::{simd::Aligned, slices::dot};
 
 pub(crate) use basis::{Basis, Part};
-pub(crate) use block_coordinate::{Block, Revisits, Step};
+pub(crate) use block_coordinate::{Block, Revisits};
 pub(crate) use planes::Planes;
 
 use crate::{Rescaling, Solver, estimator::Options};

@@ -3,7 +3,7 @@
 use wideberth_estimator::Result;
 
 use super::{
-    Block, Duals, Oracle, Step,
+    Block, Duals, Oracle,
     working_set::{Scratch, WorkingSet, retain_marked},
 };
 use crate::{Rescaling, rows::argmax};
@@ -77,7 +77,7 @@ impl<O: Oracle> Block<O> for Planes<O::Output> {
         Ok(())
     }
 
-    fn improve(&mut self, oracle: &O, w: &mut [f64], space: &mut Space) -> Step {
+    fn improve(&mut self, oracle: &O, w: &mut [f64], give: f64, space: &mut Space) -> f64 {
         let (
             Space {
                 scratch,
@@ -90,8 +90,10 @@ impl<O: Oracle> Block<O> for Planes<O::Output> {
         violations.extend(self.set.violations(basis, w, scratch));
         changes.clear();
         changes.resize(violations.len(), 0.0);
-        let (planes, product) = (&mut self.set.planes, |j, k| self.gram[triangle(j, k)]);
-        let mut done = Step::default();
+        let (planes, product) = (&mut self.set.planes, |j, k| {
+            give * self.gram[triangle(j, k)]
+        });
+        let mut widest = 0.0_f64;
         for _ in 0..STEPS_PER_PLANE * planes.len() {
             let (up, worst) = argmax(violations.iter().copied());
             let shortfalls = planes
@@ -100,8 +102,8 @@ impl<O: Oracle> Block<O> for Planes<O::Output> {
                 .map(|(plane, violation)| plane.alpha * (worst - violation));
             let (down, _) = argmax(shortfalls.clone());
             let gap: f64 = shortfalls.sum();
-            done.gap = done.gap.max(gap);
-            if gap <= REDUCTION * done.gap {
+            widest = widest.max(gap);
+            if gap <= REDUCTION * widest {
                 break;
             }
             let slope = worst - violations[down];
@@ -110,16 +112,15 @@ impl<O: Oracle> Block<O> for Planes<O::Output> {
             let step = (slope / curvature).min(planes[down].alpha);
             for (plane, change) in [(up, step), (down, -step)] {
                 planes[plane].alpha += change;
-                changes[plane] += change;
+                changes[plane] += give * change;
             }
             for (plane, violation) in violations.iter_mut().enumerate() {
                 *violation -= step * (product(plane, up) - product(plane, down));
             }
-            done.gain += step * (slope - 0.5 * step * curvature);
         }
         self.set
             .add(basis, changes.iter().copied().enumerate(), w, scratch);
-        done
+        widest
     }
 
     fn expected_loss(&self, _: &O) -> f64 {

@@ -1,8 +1,9 @@
 use serde::Deserialize;
 use wideberth_ssvm::{
-    Attribute, Classify, Csr, Fit, Matrix, MulticlassModel, MulticlassSvm, Predict, Samples, Solver,
+    Attribute, Classify, Csr, Fit, Matrix, MatrixModel, MulticlassModel, MulticlassSvm, Predict,
+    Samples, Solver,
 };
-use wideberth_testkit::{Format, Suite, data};
+use wideberth_testkit::{Format, Suite, data, hard::mapped};
 
 use crate::{RESCALINGS, SOLVERS, assert_close, assert_fails};
 
@@ -273,5 +274,61 @@ fn a_bias_is_a_constant_column() {
         model.class_scores(&empty).unwrap()[0].to_vec(),
     ] {
         assert_close(found[1], at_zero[0][1], 1e-6);
+    }
+}
+
+/// ½‖w‖² + Σξ, from the model's own weights and scores.
+fn primal(model: &MatrixModel<u32>, x: &Matrix, y: &[u32]) -> f64 {
+    let scores = model.class_scores(x).unwrap();
+    let slack = |(row, &truth): (usize, &u32)| {
+        let margin = |class: u32| scores[row][truth as usize] - scores[row][class as usize];
+        let violation = |&class: &u32| f64::from(class != truth) - margin(class);
+        model.classes().iter().map(violation).fold(0.0, f64::max)
+    };
+    let squares: f64 = model.weights().iter().map(|(.., w)| w * w).sum();
+    0.5 * squares + y.iter().enumerate().map(slack).sum::<f64>()
+}
+
+#[test]
+fn unscaled_columns_and_repeated_rows_take_few_passes() {
+    let (x, y) = data::blobs(300, 4, 3, 0.5, 2);
+    let x = mapped(&x, |column, value| value * [100.0, 30.0, 1.0, 0.1][column]);
+    let rows = Vec::from_iter((0..900).map(|row| row * row % 299));
+    let mut repeated = Vec::from_iter(rows.iter().map(|&row| y[row]));
+    repeated[800..].rotate_left(1);
+    for (x, y) in [(x.select(&rows), repeated), (x, y)] {
+        let model = MulticlassSvm::default().max_iter(1000).fit(&x, &y).unwrap();
+        assert!(model.report().converged(), "{:?}", model.report());
+        assert_close(model.report().objective, primal(&model, &x, &y), 1e-9);
+    }
+}
+
+#[test]
+fn wide_dense_rows_give_the_model_of_their_attributes() {
+    let (x, y) = data::blobs(30, 70, 3, 0.2, 3);
+    let rows = Vec::from_iter((0..30).map(|row| x.row_to_vec(row)));
+    for rescaling in RESCALINGS {
+        let by_attributes = MulticlassSvm::new(|row: &Vec<f64>, features| {
+            (0..)
+                .zip(row)
+                .for_each(|(column, &value)| features.number(column, value));
+            features.weighted("bias", 2.0);
+        });
+        let expected = by_attributes
+            .rescaling(rescaling)
+            .tol(1e-6)
+            .fit(&rows, &y)
+            .unwrap();
+        for solver in SOLVERS {
+            let svm = MulticlassSvm::default()
+                .bias(2.0)
+                .rescaling(rescaling)
+                .solver(solver);
+            let model = svm.clone().tol(1e-4).fit(&x, &y).unwrap();
+            assert_close(model.report().objective, primal(&model, &x, &y), 1e-9);
+            assert_close(model.report().objective, expected.report().objective, 2e-4);
+            let continued = svm.warm_start(&model).fit(&x, &y).unwrap().report();
+            assert!(continued.converged() && continued.iterations < model.report().iterations);
+        }
     }
 }

@@ -201,7 +201,7 @@ fn the_solvers_reach_the_same_objective() {
 
 #[test]
 fn many_labels_give_the_same_bits_on_any_threads() {
-    let x = Vec::from_iter((0..150).map(|row| [row % 100, row * 7 % 100, row % 13]));
+    let x = Vec::from_iter((0..400).map(|row| [row % 100, row * 7 % 100, row % 13]));
     let y = Vec::from_iter(x.iter().map(|words| words.to_vec()));
     let svm = SequenceSvm::new(|words: &[u32], t, features| features.number(words[t], 1.0)).c(10.0);
     let [one, three] = [1, 3].map(|threads| {
@@ -209,6 +209,8 @@ fn many_labels_give_the_same_bits_on_any_threads() {
         pool.unwrap().install(|| svm.fit(&x, &y).unwrap())
     });
     assert_eq!(one.report(), three.report());
+    // The gap of this fit levels off until the solver loosens its anchor.
+    assert!(one.report().iterations < 1000);
     assert_eq!(one.predict(&x).unwrap(), y);
 }
 

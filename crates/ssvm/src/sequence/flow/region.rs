@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Chains, Edge, WHOLE, loss};
-use crate::solver::{Basis, Part, Step};
+use crate::solver::{Basis, Part};
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -32,29 +32,31 @@ pub(super) struct Region<'a> {
     pub truth: &'a [u32],
     /// The α of one unit of flow.
     pub unit: f64,
+    /// The share of a step that reaches the weights.
+    pub give: f64,
 }
 
 const BEST: usize = 0;
 const WORST: usize = 1;
 
 impl Region<'_> {
-    pub fn improve(&mut self, w: &mut [f64], space: &mut Scratch, step: &mut Step) {
+    /// Returns the gap that it had.
+    pub fn improve(&mut self, w: &mut [f64], space: &mut Scratch) -> f64 {
         let gap = self.find_paths(w, space);
-        step.gap += gap;
         if gap == 0.0 {
-            return;
+            return gap;
         }
         let (mut start, mut is_fresh) = (0, true);
         for end in 0..space.pairs.len() {
             let [best, worst] = space.pairs[end].map(|edge| self.edges[edge as usize]);
             if best.from == worst.from {
                 if end > start {
-                    step.gain +=
-                        self.take_detour(start..end + 1, std::mem::take(&mut is_fresh), w, space);
+                    self.take_detour(start..end + 1, std::mem::take(&mut is_fresh), w, space);
                 }
                 start = end + 1;
             }
         }
+        gap
     }
 
     /// Finds the best and the worst path, and returns the region's share of the gap.
@@ -125,7 +127,7 @@ impl Region<'_> {
         (WHOLE as f64 * ways[arrival[BEST] as usize][BEST].value - mean).max(0.0) * self.unit
     }
 
-    /// Moves flow from the worst path to the best along one detour, and returns what the dual gains.
+    /// Moves flow from the worst path to the best along one detour.
     /// Its slope is known if the weights are `fresh`, that is, as the paths were found.
     fn take_detour(
         &mut self,
@@ -133,7 +135,7 @@ impl Region<'_> {
         fresh: bool,
         w: &mut [f64],
         space: &mut Scratch,
-    ) -> f64 {
+    ) {
         let Scratch {
             parts,
             values,
@@ -196,19 +198,20 @@ impl Region<'_> {
         } else {
             slope_at(w, values)
         };
-        let flow_for = |curvature: f64| room.min((slope / curvature / self.unit) as u64);
+        let unit = self.give * self.unit;
+        let flow_for = |curvature: f64| room.min((slope / curvature / unit) as u64);
         let mut flow = flow_for(curvature);
         if flow == 0 {
-            return 0.0;
+            return;
         }
-        shift(w, values, flow as f64 * self.unit);
+        shift(w, values, flow as f64 * unit);
         // Tokens that share attributes change the curvature, which the trial step has now shown.
         if pairs.len() > 2 {
-            let trial = flow as f64 * self.unit;
+            let trial = flow as f64 * unit;
             curvature = ((slope - slope_at(w, values)) / trial).max(0.25 * curvature);
             let better = flow_for(curvature);
             if better.abs_diff(flow) > flow / 8 {
-                shift(w, values, (better as f64 - flow as f64) * self.unit);
+                shift(w, values, (better as f64 - flow as f64) * unit);
                 flow = better;
             }
         }
@@ -216,7 +219,5 @@ impl Region<'_> {
             self.edges[pair[BEST] as usize].flow += flow;
             self.edges[pair[WORST] as usize].flow -= flow;
         }
-        let alpha = flow as f64 * self.unit;
-        alpha * (slope - 0.5 * alpha * curvature)
     }
 }
