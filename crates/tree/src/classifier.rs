@@ -64,24 +64,8 @@ impl DecisionTreeClassifier {
     ) -> Result<Tree<Shares>> {
         let (x, codes) = (data.x(), data.y());
         match data.weights().map(Given::new) {
-            None => self.grow_classes(
-                x,
-                Classes {
-                    codes,
-                    count,
-                    weights: Equal,
-                },
-                context,
-            ),
-            Some(weights) => self.grow_classes(
-                x,
-                Classes {
-                    codes,
-                    count,
-                    weights,
-                },
-                context,
-            ),
+            None => self.grow_classes(x, Classes::new(codes, count, Equal), context),
+            Some(weights) => self.grow_classes(x, Classes::new(codes, count, weights), context),
         }
     }
 }

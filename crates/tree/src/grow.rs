@@ -248,7 +248,7 @@ impl<'g, T: Targets> Grower<'g, T> {
         let run = &part.runs[cut.run];
         // Past the end of a run come the zeros or, if there are none, the run of the other sign.
         let beyond = run.entries.get(cut.len).or_else(|| {
-            let other = match run.is_positive {
+            let other = match run.descends {
                 true => part.runs.get(cut.run.checked_sub(1)?)?,
                 false => part.runs.get(cut.run + 1)?,
             };
@@ -264,9 +264,13 @@ impl<'g, T: Targets> Grower<'g, T> {
 
 /// The left and the right part of `bud`.
 fn partition<'a>(bud: Bud<'a>, Scratch { is_marked, entries }: &mut Scratch) -> [Part<'a>; 2] {
-    let Part { rows, runs, depth } = bud.part;
+    let Part {
+        rows,
+        mut runs,
+        depth,
+    } = bud.part;
     let run = &runs[bud.cut.run];
-    let (side, is_right) = (&run.entries[..bud.cut.len], run.is_positive);
+    let (side, is_right) = (&run.entries[..bud.cut.len], run.descends);
     rows.iter().for_each(|&row| is_marked[row as usize] = false);
     side.iter().for_each(|entry| is_marked[entry.row()] = true);
 
@@ -275,28 +279,35 @@ fn partition<'a>(bud: Bud<'a>, Scratch { is_marked, entries }: &mut Scratch) -> 
         rows.swap(marked, position);
         marked += usize::from(is_marked[rows[marked] as usize]);
     }
-    let rows: [_; 2] = rows.split_at_mut(marked).into();
-    let mut parts = rows.map(|rows| Part {
-        rows,
-        runs: Vec::with_capacity(runs.len()),
-        depth: depth + 1,
-    });
-    let mut keep = |halves: [Run<'a>; 2]| {
-        for (part, run) in parts.iter_mut().zip(halves) {
-            if run.can_split(part.rows.len()) {
-                part.runs.push(run);
-            }
-        }
-    };
+    let (side, rest) = rows.split_at_mut(marked);
+
     let step = runs_per_task(runs.len(), bud.entries);
-    if step >= runs.len() {
-        runs.into_iter()
-            .for_each(|run| keep(run.partition(is_marked, entries)));
+    let mut others: Vec<_> = if side.len() == 1 && rest.len() == 1 {
+        runs.clear();
+        Vec::new()
+    } else if step >= runs.len() {
+        let runs = runs.iter_mut();
+        runs.map(|run| run.split_off(is_marked, entries)).collect()
     } else {
-        let runs = runs.into_par_iter().with_min_len(step);
-        let halves = runs.map_init(Vec::new, |entries, run| run.partition(is_marked, entries));
-        halves.collect::<Vec<_>>().into_iter().for_each(keep);
-    }
+        let runs = runs.par_iter_mut().with_min_len(step);
+        runs.map_init(Vec::new, |entries, run| run.split_off(is_marked, entries))
+            .collect()
+    };
+    runs.retain(|run| run.can_split(side.len()));
+    others.retain(|run| run.can_split(rest.len()));
+    let depth = depth + 1;
+    let mut parts = [
+        Part {
+            rows: side,
+            runs,
+            depth,
+        },
+        Part {
+            rows: rest,
+            runs: others,
+            depth,
+        },
+    ];
     if is_right {
         parts.reverse();
     }

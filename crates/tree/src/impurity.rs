@@ -9,12 +9,20 @@ use crate::{Shares, runs::Entry};
 
 /// The class and the weight of each row.
 pub(crate) struct Classes<'a, W> {
-    pub codes: &'a [u32],
-    pub count: usize,
-    pub weights: W,
+    codes: &'a [u32],
+    count: usize,
+    weights: W,
 }
 
-impl<W: Weights> Classes<'_, W> {
+impl<'a, W: Weights> Classes<'a, W> {
+    pub fn new(codes: &'a [u32], count: usize, weights: W) -> Self {
+        Self {
+            codes,
+            count,
+            weights,
+        }
+    }
+
     /// The summary of `rows`, whose impurity is the sum of `term(share)` over their classes.
     fn summarize<T>(&self, rows: &[u32], term: impl Fn(f64) -> f64) -> Summary<T>
     where

@@ -19,6 +19,7 @@
 
 mod classifier;
 mod criterion;
+mod descend;
 mod grow;
 mod impurity;
 mod parameters;

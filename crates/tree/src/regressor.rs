@@ -86,7 +86,7 @@ struct Numbers<'a, W> {
 
 /// A node's targets as deviations from their mean. They are measured from one of them, so that an
 /// offset costs no digits, and in a unit near their range, so that no square vanishes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Deviations {
     origin: f64,
     per_unit: f64,
@@ -114,16 +114,30 @@ impl<W: Weights> Targets for Numbers<'_, W> {
             .iter()
             .map(|&row| (self.y[row as usize], self.weights.real(row as usize)));
         let origin = self.y[rows[0] as usize];
+        if let [row] = *rows {
+            // Half of all nodes of a full tree.
+            return Summary {
+                weight: self.weights.real(row as usize),
+                impurity: 0.0,
+                is_pure: true,
+                value: origin,
+                totals: Deviations::default(),
+            };
+        }
         let (mut weight, mut sum, mut reach) = (0.0, 0.0, 0.0);
         for (y, w) in cells.clone() {
             (weight, sum) = (weight + w, sum + w * (y - origin));
-            reach = (y - origin).abs().max(reach);
+            reach = if (y - origin).abs() > reach {
+                (y - origin).abs()
+            } else {
+                reach
+            };
         }
-        let unit = power_of_two_near(reach);
+        let (unit, mean) = (power_of_two_near(reach), sum / weight);
         let mut totals = Deviations {
             origin,
             per_unit: unit.recip(),
-            mean: sum / weight / unit,
+            mean: mean / unit,
             squares: 0.0,
         };
         totals.squares = cells.map(|(y, w)| w * totals.of(y).powi(2)).sum();
@@ -131,7 +145,7 @@ impl<W: Weights> Targets for Numbers<'_, W> {
             weight,
             impurity: totals.squares / weight * unit * unit,
             is_pure: reach == 0.0,
-            value: origin + sum / weight,
+            value: origin + mean,
             totals,
         }
     }

@@ -2,6 +2,7 @@
 //!
 //! A column is two runs: its negative values and its positive ones, each from the outermost towards
 //! 0. Any split parts the start of one run from all other rows, so zeros are never stored or visited.
+//! A column without zeros is one ascending run, like that of negative values.
 
 use rayon::prelude::*;
 use wideberth_estimator::{Context, Result, Samples};
@@ -32,10 +33,10 @@ impl Entry {
     }
 }
 
-/// The entries of one sign in one column, for the rows of a node.
+/// Entries of one column in order, for the rows of a node.
 pub(crate) struct Run<'a> {
     pub column: u32,
-    pub is_positive: bool,
+    pub descends: bool,
     pub entries: &'a mut [Entry],
 }
 
@@ -48,9 +49,10 @@ impl Run<'_> {
         }
     }
 
-    /// The runs of the rows that are marked, and of the others, both still in order.
-    pub fn partition(self, is_marked: &[bool], scratch: &mut Vec<Entry>) -> [Self; 2] {
-        let entries = self.entries;
+    /// Keeps the rows that are marked and returns the run of the others, both still in order.
+    #[inline]
+    pub fn split_off(&mut self, is_marked: &[bool], scratch: &mut Vec<Entry>) -> Self {
+        let entries = std::mem::take(&mut self.entries);
         if scratch.len() < entries.len() {
             scratch.resize(entries.len(), Entry::default());
         }
@@ -68,7 +70,11 @@ impl Run<'_> {
         }
         let (first, second) = entries.split_at_mut(marked);
         second.copy_from_slice(&scratch[..second.len()]);
-        [first, second].map(|entries| Self { entries, ..self })
+        self.entries = first;
+        Self {
+            entries: second,
+            ..*self
+        }
     }
 }
 
@@ -94,7 +100,8 @@ impl Cell {
 /// The two runs of a column, for all rows.
 pub(crate) struct SortedColumn {
     entries: Vec<Entry>,
-    negatives: usize,
+    /// The length of the first run.
+    ascending: usize,
     /// The greatest value less the least.
     pub range: f64,
 }
@@ -102,13 +109,16 @@ pub(crate) struct SortedColumn {
 impl SortedColumn {
     fn new(cells: &mut [Cell], rows: usize) -> Self {
         cells.sort_by_key(|cell| cell.key);
+        let mut ascending = cells.partition_point(|cell| cell.key < SIGN);
+        if cells.len() == rows {
+            cells[std::mem::replace(&mut ascending, rows)..].reverse();
+        }
         let mut previous = 0;
         let entry = |cell: &Cell| {
             let is_new = std::mem::replace(&mut previous, cell.key) != { cell.key };
             Entry(cell.row << 1 | u32::from(is_new))
         };
-        let negatives = cells.partition_point(|cell| cell.key < SIGN);
-        let runs = [&cells[..negatives], &cells[negatives..]];
+        let runs = [&cells[..ascending], &cells[ascending..]];
         let ends = runs
             .into_iter()
             .flat_map(|run| run.first().into_iter().chain(run.last()));
@@ -116,7 +126,7 @@ impl SortedColumn {
             .map(|cell| f64::from_bits(!cell.key))
             .chain((cells.len() < rows).then_some(0.0));
         Self {
-            negatives,
+            ascending,
             range: ends.clone().fold(f64::MIN, f64::max) - ends.fold(f64::MAX, f64::min),
             entries: cells.iter().map(entry).collect(),
         }
@@ -141,10 +151,10 @@ impl SortedColumn {
     }
 
     pub fn runs(&mut self, column: usize) -> [Run<'_>; 2] {
-        let (negative, positive) = self.entries.split_at_mut(self.negatives);
-        [(false, negative), (true, positive)].map(|(is_positive, entries)| Run {
+        let (first, second) = self.entries.split_at_mut(self.ascending);
+        [(false, first), (true, second)].map(|(descends, entries)| Run {
             column: column as u32,
-            is_positive,
+            descends,
             entries,
         })
     }

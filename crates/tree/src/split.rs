@@ -113,8 +113,8 @@ impl<G: Fn(Cut) -> f64 + Sync> Search<'_, G> {
             (self.gap)(cut),
             *best_gap.get_or_insert_with(|| (self.gap)(*best)),
         );
-        // Thresholds fall along a positive run, so there a later cut is the lower.
-        let is_lower = cut.run == best.run && self.runs[cut.run].is_positive;
+        // Thresholds fall along a descending run, so there a later cut is the lower.
+        let is_lower = cut.run == best.run && self.runs[cut.run].descends;
         if gap
             > widest
                 * if is_lower {

@@ -1,18 +1,12 @@
 //! The fitted tree: a flat list of nodes, so that nothing about it recurses.
 
-use std::{array, collections::BTreeMap};
+use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use wideberth_estimator::{Error, IntoSamples, Result, Samples};
-use wideberth_vectors::{MatrixView, Row, Rows, with_rows};
+use wideberth_estimator::{Error, IntoSamples, Result};
+use wideberth_vectors::MatrixView;
 
-/// The number of rows that descend together, so that none waits for the memory of another.
-const ROWS_IN_STEP: usize = 8;
-/// The number of rows that is worth handing to another thread.
-const ROWS_PER_TASK: usize = 2048;
-/// A sparse matrix is narrow if it has at most this many cells for each entry.
-const NARROW: usize = 64;
+use crate::descend::{Step, find_leaves};
 
 /// What a node predicts: class [`Shares`](crate::Shares) or an `f64`.
 pub trait Value: Clone + Default + Send + Sync {
@@ -59,16 +53,8 @@ pub struct Tree<V> {
     columns: usize,
     outputs: usize,
     nodes: Vec<Node<V>>,
-    /// The splits alone. A leaf leads to itself.
     #[serde(skip)]
     steps: Vec<Step>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-struct Step {
-    threshold: f64,
-    column: usize,
-    next: [usize; 2],
 }
 
 #[derive(Deserialize)]
@@ -126,13 +112,7 @@ impl<V: Value> Tree<V> {
             }
             nodes.push(node);
         }
-        let step = |(position, node): (usize, &Node<V>)| Step {
-            threshold: node.split.map_or(0.0, |split| split.threshold),
-            column: node.split.map_or(0, |split| split.column),
-            next: node
-                .split
-                .map_or([position; 2], |split| [split.left, split.right]),
-        };
+        let step = |(position, node): (usize, &Node<V>)| Step::new(position, node.split);
         Self {
             columns,
             outputs,
@@ -204,43 +184,9 @@ impl<V> Tree<V> {
 
     /// For each row, the position of its leaf among the [`nodes`](Self::nodes).
     pub fn leaves_of<'x>(&self, x: impl IntoSamples<MatrixView<'x>>) -> Result<Vec<usize>> {
-        find_leaves(&self.steps, self.columns, &x.into_samples()?)
-    }
-}
-
-fn find_leaves(steps: &[Step], columns: usize, x: &MatrixView<'_>) -> Result<Vec<usize>> {
-    x.check_width(columns)?;
-    x.check_finite()?;
-    let mut leaves = vec![0; x.len()];
-    // Looking up a sparse row's value takes a search, so narrow rows are spread out first.
-    let spreads = x.is_sparse() && x.columns() <= NARROW * x.stored_values() / x.len().max(1);
-    leaves.par_chunks_mut(ROWS_PER_TASK).enumerate().for_each(|(task, leaves)| {
-        let width = x.columns();
-        let mut spread = vec![0.0; usize::from(spreads) * ROWS_IN_STEP * width];
-        for (first, nodes) in (task * ROWS_PER_TASK..).step_by(ROWS_IN_STEP).zip(leaves.chunks_mut(ROWS_IN_STEP)) {
-            let rows: [_; ROWS_IN_STEP] = array::from_fn(|k| first + k.min(nodes.len() - 1));
-            if !spreads {
-                with_rows!(x, x => descend(steps, rows.map(|row| x.row(row)), nodes));
-                continue;
-            }
-            spread.fill(0.0);
-            for (values, row) in spread.chunks_exact_mut(width.max(1)).zip(rows) {
-                with_rows!(x, x => x.row(row).entries().for_each(|(column, value)| values[column] = value));
-            }
-            descend(steps, array::from_fn(|k| &spread[k * width..][..width]), nodes);
-        }
-    });
-    Ok(leaves)
-}
-
-/// Moves `nodes`, one for each of `rows`, down to their leaves.
-fn descend(steps: &[Step], rows: [impl Row; ROWS_IN_STEP], nodes: &mut [usize]) {
-    let mut has_moved = true;
-    while std::mem::take(&mut has_moved) {
-        for (node, row) in nodes.iter_mut().zip(rows) {
-            let step = &steps[*node];
-            let next = step.next[usize::from(row.value(step.column) > step.threshold)];
-            has_moved |= next != std::mem::replace(node, next);
-        }
+        let x = x.into_samples()?;
+        x.check_width(self.columns)?;
+        x.check_finite()?;
+        Ok(find_leaves(&self.steps, self.columns, &x))
     }
 }
