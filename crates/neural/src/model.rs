@@ -1,19 +1,19 @@
 //! The fitted multi-layer perceptron.
 
-use std::ops::Deref;
+use std::{ops::Deref, sync::OnceLock};
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
     ClassCount, ClassFunction, Classifier, Error, FitReport, IntoSamples, Predict, R2, Result,
     Score, Scores, scores,
 };
-use wideberth_vectors::{MatrixView, Rows, slices::first_non_finite};
+use wideberth_vectors::{MatrixView, products::padded, slices::first_non_finite};
 
 use crate::inputs::Inputs;
 use crate::network::{Layer, Network, Pass};
 
 /// The number of rows that go through the network together.
-const BLOCK: usize = 128;
+const BLOCK: usize = 48;
 
 /// A fitted [`MlpClassifier`](crate::MlpClassifier).
 pub type MlpClassifierModel<L> = Classifier<L, FittedNetwork>;
@@ -26,6 +26,9 @@ pub struct FittedNetwork {
     network: Network<f32>,
     report: FitReport,
     loss_curve: Vec<f64>,
+    /// The network in the form that predicts fastest, made at first use.
+    #[serde(skip)]
+    padded: OnceLock<Network<f32>>,
 }
 
 #[derive(Deserialize)]
@@ -68,6 +71,7 @@ impl FittedNetwork {
             network,
             report,
             loss_curve,
+            padded: OnceLock::new(),
         })
     }
 
@@ -89,25 +93,27 @@ impl FittedNetwork {
     /// `finish` of the last layer's sums.
     fn outputs(&self, x: &MatrixView<'_>, finish: impl Fn(f64) -> f64 + Sync) -> Result<Scores> {
         let (x, width) = (self.inputs.apply(x, !x.is_sparse())?, self.class_count());
-        scores::of_rows(
-            &x.clone().into(),
-            width,
-            self.layers()[0].units().div_ceil(32),
-            &|first, scores| {
-                let mut pass = Pass::default();
-                for (first, scores) in (first..)
-                    .step_by(BLOCK)
-                    .zip(scores.chunks_mut(BLOCK * width))
+        let network = self.padded.get_or_init(|| self.network.padded());
+        let fill = |first: usize, scores: &mut [f64]| {
+            let mut pass = Pass::default();
+            for (first, scores) in (first..)
+                .step_by(BLOCK)
+                .zip(scores.chunks_mut(BLOCK * width))
+            {
+                let rows = Vec::from_iter(first..first + scores.len() / width);
+                let sums = network.forward(&x, &rows, &mut pass);
+                for (scores, sums) in scores
+                    .chunks_mut(width)
+                    .zip(sums.chunks(padded::<f32>(width)))
                 {
-                    let rows = Vec::from_iter(first..first + scores.len() / width);
-                    let sums = self.network.forward(&x, &rows, &mut pass);
-                    scores
-                        .iter_mut()
-                        .zip(sums)
-                        .for_each(|(score, sum)| *score = finish(f64::from(*sum)));
+                    for (score, &sum) in scores.iter_mut().zip(sums) {
+                        *score = finish(sum.into());
+                    }
                 }
-            },
-        )
+            }
+        };
+        let work = self.layers()[0].units().div_ceil(32);
+        scores::of_rows(&x.clone().into(), width, work, &fill)
     }
 }
 
@@ -181,11 +187,7 @@ impl<'x> Predict<MatrixView<'x>> for MlpRegressorModel {
 
     fn predict(&self, x: impl IntoSamples<MatrixView<'x>>) -> Result<Vec<f64>> {
         let restore = |sum| self.target_mean + self.target_deviation * sum;
-        Ok(self
-            .outputs(&x.into_samples()?, restore)?
-            .rows()
-            .map(|row| row[0])
-            .collect())
+        Ok(self.outputs(&x.into_samples()?, restore)?.into_flat())
     }
 }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Generator, rescaled::Rescaled};
-use wideberth_vectors::products::{Factor, add_scaled, multiply_serial};
+use wideberth_vectors::products::{Factor, add_scaled, multiply_padded, multiply_serial, padded};
 use wideberth_vectors::{Float, Row, Rows, SparseRow};
 
 use crate::Activation;
@@ -18,8 +18,10 @@ const PIECE: usize = 1 << 15;
 
 /// The weights and biases of one layer.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(bound = "T: Float")]
 pub struct Layer<T = f32> {
     /// For each input, its weight in each unit.
+    #[serde(with = "wideberth_vectors::packed")]
     pub weights: Vec<T>,
     /// The bias of each unit.
     pub biases: Vec<T>,
@@ -28,6 +30,25 @@ pub struct Layer<T = f32> {
 impl<T: Float> Layer<T> {
     pub(crate) fn units(&self) -> usize {
         self.biases.len()
+    }
+
+    /// Adds the product of `rows` rows of `inputs` with the weights to `sums`.
+    fn add_products(&self, rows: usize, inputs: &[T], sums: &mut [T]) {
+        let (one, units) = (T::from(1_u8), self.units());
+        if units != padded::<T>(units) {
+            return multiply_serial(one, by_rows(rows, inputs), self.matrix(), one, sums);
+        }
+        let depth = (PIECE / units).max(64);
+        for (first, weights) in (0..).step_by(depth).zip(self.weights.chunks(depth * units)) {
+            multiply_padded(
+                &inputs[first..],
+                inputs.len() / rows,
+                weights,
+                units,
+                sums,
+                true,
+            );
+        }
     }
 
     fn matrix(&self) -> Factor<'_, T> {
@@ -40,6 +61,7 @@ impl<T: Float> Layer<T> {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(bound = "T: Float")]
 pub(crate) struct Network<T> {
     pub activation: Activation,
     pub layers: Vec<Layer<T>>,
@@ -82,6 +104,27 @@ impl<T: Float> Network<T> {
         }
     }
 
+    /// The same network with idle units that fill each layer's last vector. Its weights then need
+    /// no packing.
+    pub fn padded(&self) -> Self {
+        let mut idle_inputs = 0;
+        let pad = |layer: &Layer<T>| {
+            let (units, width) = (layer.units(), padded::<T>(layer.units()));
+            let inputs =
+                layer.weights.len() / units + std::mem::replace(&mut idle_inputs, width - units);
+            let (mut weights, mut biases) = (vec![T::ZERO; inputs * width], layer.biases.clone());
+            for (copy, own) in weights.chunks_mut(width).zip(layer.weights.chunks(units)) {
+                copy[..units].copy_from_slice(own);
+            }
+            biases.resize(width, T::ZERO);
+            Layer { weights, biases }
+        };
+        Self {
+            activation: self.activation,
+            layers: self.layers.iter().map(pad).collect(),
+        }
+    }
+
     /// The parameters in pieces of about [`PIECE`] values.
     pub fn pieces(&mut self) -> impl Iterator<Item = (Piece, &mut [T])> {
         self.layers
@@ -111,7 +154,7 @@ impl<T: Float> Network<T> {
         rows: &[usize],
         pass: &'p mut Pass<T>,
     ) -> &'p mut [T] {
-        let (one, count) = (T::from(1_u8), self.layers.len());
+        let count = self.layers.len();
         rows.clone_into(&mut pass.rows);
         pass.inputs.resize_with(count, Vec::new);
         pass.deltas.resize_with(count, Vec::new);
@@ -141,13 +184,7 @@ impl<T: Float> Network<T> {
                         }
                     }
                 }
-                _ => multiply_serial(
-                    one,
-                    by_rows(rows.len(), &inputs[depth]),
-                    layer.matrix(),
-                    one,
-                    sums,
-                ),
+                _ => layer.add_products(rows.len(), &inputs[depth], sums),
             }
             if depth + 1 < count {
                 self.activation.apply(sums);

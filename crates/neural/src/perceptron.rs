@@ -4,17 +4,22 @@
 //! 1999) predicts with the mean of the planes after every row. Several planes are trained side by
 //! side, so that they share each pass over a row.
 
-use std::{array, ops::Range};
+use std::{array, hint::black_box, ops::Range};
 
 use rand::seq::SliceRandom;
 use wideberth_estimator::{
     Classifier, Context, Data, Error, Fit, FitReport, FittedPlanes, Hyperplanes, Label,
     PLANES_PER_GROUP, Result, generator, group_size, positive_classes, rescaled::is_nearly_dense,
 };
-use wideberth_vectors::{MatrixView, Row, Rows, simd::Aligned, slices::dot, vectorized, with_rows};
+use wideberth_vectors::{
+    MatrixView, Row, Rows, pages::prefetch, simd::Aligned, slices::dot, vectorized, with_rows,
+};
 
 use crate::inputs::Inputs;
 use crate::patience::{Limits, Patience, limit_setters};
+
+/// How many rows ahead of its turn a row starts to load. In random order, none is in the cache.
+const LEAD: usize = 12;
 
 /// The parameters of the perceptron. A row's weight scales its steps.
 ///
@@ -99,6 +104,7 @@ impl Perceptron {
                 let first = positives.start + group * size;
                 match first..positives.end.min(first + size) {
                     own if own.len() == 1 => self.train::<1>(&rows, own, context),
+                    own if own.len() <= 4 => self.train::<4>(&rows, own, context),
                     own => self.train::<PLANES_PER_GROUP>(&rows, own, context),
                 }
             },
@@ -141,7 +147,7 @@ impl Perceptron {
         context: &Context,
     ) -> Result<Vec<Plane>> {
         let mut planes = Planes::<N>::new(task.x.columns(), classes.start, self.average);
-        let (mut order, mut random) = (Vec::from_iter(0..task.classes.len()), generator(self.seed));
+        let (mut order, mut random) = (Vec::from_iter(0..task.targets.len()), generator(self.seed));
         let mut patience = [Patience::new(self.limits); N];
         let mut done = vec![None; classes.len()];
         while done.iter().any(Option::is_none) {
@@ -192,39 +198,39 @@ impl<'x, L: Label> Fit<MatrixView<'x>, L> for Perceptron {
 /// The training rows.
 struct Task<'a> {
     x: MatrixView<'a>,
-    classes: &'a [u32],
-    /// The weights, with a mean of 1.
-    steps: Vec<f64>,
+    targets: Vec<Target>,
+}
+
+#[derive(Clone, Copy)]
+struct Target {
+    class: usize,
+    /// The row's weight, over the mean of all.
+    step: f64,
 }
 
 impl<'a> Task<'a> {
-    fn new(data: &'a Data<'a, MatrixView<'_>, u32>, x: MatrixView<'a>) -> Self {
+    fn new(data: &Data<'_, MatrixView<'_>, u32>, x: MatrixView<'a>) -> Self {
         let weights = (0..data.rows()).map(|row| data.weight(row));
         let mean = weights.clone().sum::<f64>() / data.rows() as f64;
+        let target = |(&class, weight)| Target {
+            class: class as usize,
+            step: weight / mean,
+        };
         Self {
             x,
-            classes: data.y(),
-            steps: weights.map(|weight| weight / mean).collect(),
+            targets: data.y().iter().zip(weights).map(target).collect(),
         }
     }
 
-    #[inline(always)]
-    fn sign(&self, row: usize, class: usize) -> f64 {
-        if self.classes[row] as usize == class {
-            1.0
-        } else {
-            -1.0
-        }
+    fn mean_sign(&self, positive: usize) -> f64 {
+        let signs = (self.targets.iter()).map(|target| target.step * sign(target.class, positive));
+        signs.sum::<f64>() / self.targets.len() as f64
     }
+}
 
-    fn mean_sign(&self, class: usize) -> f64 {
-        let signs = self
-            .steps
-            .iter()
-            .enumerate()
-            .map(|(row, step)| step * self.sign(row, class));
-        signs.sum::<f64>() / self.steps.len() as f64
-    }
+#[inline(always)]
+fn sign(class: usize, positive: usize) -> f64 {
+    if class == positive { 1.0 } else { -1.0 }
 }
 
 #[derive(Clone)]
@@ -271,16 +277,23 @@ impl<const N: usize> Planes<N> {
             [1.0].as_slice().add_to(steps, &mut planes[last..]);
         }
         let (weights, mut losses) = (self.weights.as_chunks_mut::<N>().0, [0.0; N]);
-        for &row in order {
+        for (turn, &row) in order.iter().enumerate() {
+            if let Some(&later) = order.get(turn + LEAD) {
+                x.row(later).prefetch();
+                prefetch(&task.targets[later]);
+            }
+            let Target { class, step } = task.targets[row];
             let (dots, intercepts) = (x.row(row).dots(weights), weights[x.columns()]);
+            // Otherwise the compiler splits the lanes of the dot products among several registers.
+            let dots = if N > 1 { black_box(dots) } else { dots };
             let mut steps = [0.0; N];
             for k in 0..N {
-                let sign = task.sign(row, self.first_class + k);
+                let sign = sign(class, self.first_class + k);
                 let margin = sign * (dots[k] + intercepts[k]);
                 steps[k] = if margin > 0.0 {
                     0.0
                 } else {
-                    active[k] * sign * task.steps[row]
+                    active[k] * sign * step
                 };
                 losses[k] -= steps[k] * sign * margin;
             }
