@@ -9,8 +9,9 @@ use wideberth_vectors::{Float, products::add_scaled, slices::dot};
 use crate::variables::Variable;
 
 /// Lowers the objective over the free `variables`, given the square block of K of all of them, and
-/// keeps every score current. It takes about free³ multiplications.
-pub(crate) fn descend<T: Float>(variables: &mut [Variable], kernel: &[T]) {
+/// keeps every score current. It takes up to free³ multiplications, and ends early once its
+/// rounding errors in the scores are as large as `gap`.
+pub(crate) fn descend<T: Float>(variables: &mut [Variable], kernel: &[T], gap: f64) {
     let len = variables.len();
     let free = Vec::from_iter((0..len).filter(|&i| variables[i].is_free()));
     let mut directions = Vec::new();
@@ -19,15 +20,21 @@ pub(crate) fn descend<T: Float>(variables: &mut [Variable], kernel: &[T]) {
         (pair[k - 1], pair[k]) = (1.0, -1.0);
         directions.push(pair);
     }
-    while let Some(mut direction) = directions.pop() {
+    let mut error = 0.0;
+    while error < gap
+        && let Some(mut direction) = directions.pop()
+    {
         balance(&mut direction, |k| variables[free[k]].group);
         let moves = || (free.iter().zip(&direction)).filter(|&(_, &rate)| rate != 0.0);
-        let (mut product, mut slope, mut noise) = (vec![0.0; len], 0.0, 0.0);
+        // The rounding errors of the product, and of the curvature.
+        let (mut blur, mut noise) = (0.0_f64, 0.0);
+        let (mut product, mut slope) = (vec![0.0; len], 0.0);
         for (&i, &rate) in moves() {
             let row = &kernel[i * len..][..len];
             (product.iter_mut().zip(row)).for_each(|(sum, entry)| *sum += rate * entry.to_f64());
             slope += rate * variables[i].score;
-            noise += 4.0 * T::EPSILON * rate * rate * row[i].to_f64().abs();
+            let rounding = T::EPSILON * (rate * row[i].to_f64()).abs();
+            (blur, noise) = (blur.max(rounding), noise + 4.0 * rate.abs() * rounding);
         }
         let bend = Vec::from_iter(free.iter().map(|&i| product[i]));
         let curvature = dot(&direction, &bend);
@@ -42,6 +49,7 @@ pub(crate) fn descend<T: Float>(variables: &mut [Variable], kernel: &[T]) {
         if !step.is_finite() {
             continue;
         }
+        error += step.abs() * blur;
         moves().for_each(|(&i, &rate)| variables[i].shift(step * rate));
         for (variable, product) in variables.iter_mut().zip(product) {
             variable.score -= step * product;

@@ -195,8 +195,8 @@ impl Run<'_> {
                 max_steps,
             };
             let (kernel, free) = (active.kernel(&block), block.free());
-            if schedule.zigzag > free.pow(3) {
-                face::descend(&mut block.variables, kernel);
+            if schedule.zigzag > free.pow(3) / 4 {
+                face::descend(&mut block.variables, kernel, gap);
                 schedule.zigzag = 0;
             }
             let steps = block.optimise(kernel, goal, options.selection);

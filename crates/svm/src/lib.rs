@@ -1,4 +1,4 @@
-//! Kernel support vector machines.
+//! Kernel and linear support vector machines.
 //!
 //! | Task | With a penalty C | With a share ν | Model |
 //! |---|---|---|---|
@@ -7,7 +7,8 @@
 //! | novelty detection | | [`OneClass`] | [`OneClassModel`] |
 //!
 //! The kernel is [`Rbf`], [`Linear`], [`Polynomial`], [`Sigmoid`] or [`Precomputed`] over a matrix,
-//! or any function of two samples of any type.
+//! or any function of two samples of any type. For many rows or sparse columns, [`LinearSvc`] and
+//! [`LinearSvr`] are far faster than a linear kernel.
 //!
 //! ```
 //! use wideberth_svm::{Fit, Predict, Rbf, Svc};
@@ -22,6 +23,7 @@
 //! # Ok::<(), wideberth_svm::Error>(())
 //! ```
 
+mod class_weight;
 mod classifier;
 mod coefficients;
 mod dual;
@@ -37,6 +39,7 @@ mod svc;
 mod svm;
 mod svr;
 
+pub use class_weight::ClassWeight;
 pub use classifier::{Classes, SvcModel};
 pub use coefficients::Coefficients;
 pub use dual::Summary;
@@ -46,7 +49,7 @@ pub use model::{Head, SvmModel};
 pub use one_class::{Boundary, Novelty, OneClass, OneClassModel};
 pub use probability::Platt;
 pub use regressor::{Noise, SvrModel};
-pub use svc::{ClassWeight, Classification, MAX_CLASSES, NuSvc, Svc};
+pub use svc::{Classification, MAX_CLASSES, NuSvc, Svc};
 pub use svm::{Nu, Penalty, Svm};
 pub use svr::{NuSvr, Regression, Svr};
 pub use wideberth_estimator::{

@@ -1,14 +1,12 @@
 //! What all fitted machines share: decision functions f(x) = Σ βᵢK(xᵢ, x) + b.
 
-mod labels;
-
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{Error, FitReport, IntoSamples, Result, Samples, Scores};
 use wideberth_vectors::{Dense, Matrix};
 
 use crate::kernel::{Basis, ClosureBasis, Evaluate, Evaluator, MatrixBasis};
-use crate::{Coefficients, MatrixKernel, Summary};
+use crate::{Classes, Coefficients, MatrixKernel, Summary, SvcModel};
 
 /// The work that is worth handing to another thread, in vectorised multiplications.
 const WORK_PER_TASK: f64 = 4e6;
@@ -160,10 +158,7 @@ impl<H, B> SvmModel<H, B> {
         B: Evaluate<S>,
     {
         self.basis.check(x)?;
-        let results = self.map_exactly(x, map).into_iter().enumerate();
-        results
-            .map(|(row, result)| result.ok_or_else(|| not_finite(row)))
-            .collect()
+        all_finite(self.map_exactly(x, map))
     }
 
     /// Like [`Self::map_decisions`], for results that depend only on signs. `decide` is also told
@@ -193,11 +188,7 @@ impl<H, B> SvmModel<H, B> {
                 .zip(settled)
                 .for_each(|(&row, result)| results[row] = result.flatten());
         }
-        results
-            .into_iter()
-            .enumerate()
-            .map(|(row, result)| result.ok_or_else(|| not_finite(row)))
-            .collect()
+        all_finite(results)
     }
 
     fn map_exactly<S: Samples, R: Send>(
@@ -256,8 +247,11 @@ fn evaluate<S: Samples, R: Send>(
         .collect()
 }
 
-fn not_finite(row: usize) -> Error {
-    Error::Data(format!("row {row}: the kernel values are not finite"))
+fn all_finite<R>(results: Vec<Option<R>>) -> Result<Vec<R>> {
+    let fault = |row| Error::Data(format!("row {row}: the kernel values are not finite"));
+    (results.into_iter().enumerate())
+        .map(|(row, result)| result.ok_or_else(|| fault(row)))
+        .collect()
 }
 
 impl<H> SvmModel<H> {
@@ -274,6 +268,22 @@ impl<H> SvmModel<H> {
     /// For a linear kernel, one sparse row w for each decision function f(x) = w·x + b.
     pub fn weights(&self) -> Option<Matrix> {
         self.basis.weights(&self.coefficients)
+    }
+}
+
+impl<L, B> SvcModel<L, B> {
+    /// The same model with other labels, in the same order. They must stay distinct.
+    pub fn map_labels<M>(self, label: impl FnMut(L) -> M) -> SvcModel<M, B> {
+        SvmModel {
+            head: Classes {
+                labels: self.head.labels.into_iter().map(label).collect(),
+                platt: self.head.platt,
+            },
+            basis: self.basis,
+            coefficients: self.coefficients,
+            support: self.support,
+            summaries: self.summaries,
+        }
     }
 }
 

@@ -16,7 +16,7 @@ use wideberth_smo::{Options, Problem, Solution};
 use crate::dual::{Dual, Fitted, Function, filled_start};
 use crate::points::{Point, Points};
 use crate::svm::{Setting, Task, Trained, Training};
-use crate::{Classes, Nu, Penalty, Platt, Svm, coefficients};
+use crate::{ClassWeight, Classes, Nu, Penalty, Platt, Svm, coefficients};
 
 /// The most classes. There is one decision function for each pair of them.
 pub const MAX_CLASSES: usize = 2048;
@@ -43,21 +43,6 @@ pub type Svc<K, L> = Svm<K, Classification<L, Penalty>>;
 /// # Ok::<(), wideberth_svm::Error>(())
 /// ```
 pub type NuSvc<K, L> = Svm<K, Classification<L, Nu>>;
-
-/// A factor on the weight of every row of a class. A class of weight 0 is left out.
-#[derive(Debug, Clone, PartialEq)]
-pub enum ClassWeight<L> {
-    /// These factors, and 1 for any other class.
-    Given(Vec<(L, f64)>),
-    /// Factors that give every class the same total weight.
-    Balanced,
-}
-
-impl<L, const N: usize> From<[(L, f64); N]> for ClassWeight<L> {
-    fn from(factors: [(L, f64); N]) -> Self {
-        Self::Given(factors.into())
-    }
-}
 
 /// The task of [`Svc`] and [`NuSvc`].
 #[derive(Debug, Clone, PartialEq)]
@@ -117,47 +102,6 @@ impl<K, L, F> Svm<K, Classification<L, F>> {
     pub fn class_weight(mut self, class_weight: impl Into<ClassWeight<L>>) -> Self {
         self.task.class_weight = class_weight.into();
         self
-    }
-}
-
-impl<L: Label> ClassWeight<L> {
-    pub(crate) fn validate(&self) -> Result<()> {
-        if let Self::Given(given) = self {
-            given
-                .iter()
-                .try_for_each(|&(_, factor)| parameter::non_negative("class_weight", factor))?;
-        }
-        Ok(())
-    }
-
-    /// The factor of each class, given the total weight of its rows.
-    pub(crate) fn factors(&self, classes: &[L], totals: &[f64]) -> Result<Vec<f64>> {
-        let Self::Given(given) = self else {
-            let share = totals.iter().sum::<f64>()
-                / totals.iter().filter(|&&total| total > 0.0).count() as f64;
-            return Ok(totals.iter().map(|total| share / total).collect());
-        };
-        let factors: Vec<_> = classes
-            .iter()
-            .map(|class| given.iter().rfind(|(label, _)| label == class))
-            .collect();
-        // A fold may lack a class; but with another class unnamed, this is likelier a misspelling.
-        if factors.contains(&None)
-            && let Some(entry) = given
-                .iter()
-                .position(|(label, _)| classes.binary_search(label).is_err())
-        {
-            let problem =
-                format!("names a class that no row has, in entry {entry} (counted from 0)");
-            return Err(Error::Parameter {
-                name: "class_weight",
-                problem,
-            });
-        }
-        Ok(factors
-            .iter()
-            .map(|given| given.map_or(1.0, |(_, factor)| *factor))
-            .collect())
     }
 }
 

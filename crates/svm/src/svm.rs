@@ -48,58 +48,33 @@ impl<T: Default> Default for Svm<Rbf, T> {
 
 impl<K, T> Svm<K, T> {
     /// Sets the largest violation of the optimality conditions that is accepted. Default: 0.001.
-    pub fn tol(self, tolerance: f64) -> Self {
-        Self {
-            options: Options {
-                tolerance,
-                ..self.options
-            },
-            ..self
-        }
+    pub fn tol(mut self, tol: f64) -> Self {
+        self.options.tolerance = tol;
+        self
     }
 
     /// Sets the most steps for each decision function. See [`Options::max_iterations`].
-    pub fn max_iter(self, steps: u64) -> Self {
-        Self {
-            options: Options {
-                max_iterations: Some(steps),
-                ..self.options
-            },
-            ..self
-        }
+    pub fn max_iter(mut self, steps: u64) -> Self {
+        self.options.max_iterations = Some(steps);
+        self
     }
 
     /// Sets the memory for kernel values, in MiB, which all threads share. Default: 200.
-    pub fn cache_size(self, cache_size: f64) -> Self {
-        Self {
-            options: Options {
-                cache_size,
-                ..self.options
-            },
-            ..self
-        }
+    pub fn cache_size(mut self, cache_size: f64) -> Self {
+        self.options.cache_size = cache_size;
+        self
     }
 
     /// Sets whether settled variables are set aside until the final check. Default: true.
-    pub fn shrinking(self, shrinking: bool) -> Self {
-        Self {
-            options: Options {
-                shrinking,
-                ..self.options
-            },
-            ..self
-        }
+    pub fn shrinking(mut self, shrinking: bool) -> Self {
+        self.options.shrinking = shrinking;
+        self
     }
 
     /// Sets how the two variables of a step are chosen. Default: second order.
-    pub fn selection(self, selection: Selection) -> Self {
-        Self {
-            options: Options {
-                selection,
-                ..self.options
-            },
-            ..self
-        }
+    pub fn selection(mut self, selection: Selection) -> Self {
+        self.options.selection = selection;
+        self
     }
 
     /// Sets all of the solver's options.

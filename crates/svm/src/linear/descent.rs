@@ -14,6 +14,8 @@ use super::problem::{Problem, Solution, Targets, overflow};
 
 /// The penalty on Σβᵢ, relative to the mean squared norm of a row.
 const PENALTY: f64 = 0.1;
+/// How far a step goes beside the exact one. Any factor below 2 gains, and this one saves passes.
+const RELAXATION: f64 = 1.25;
 /// After every so many passes, descent gives up unless the gap has fallen tenfold.
 const PATIENCE: u64 = 40;
 /// A row whose βs stay as they were is left out for twice as long each time, up to 2⁴ passes.
@@ -22,7 +24,7 @@ const LONGEST_REST: u8 = 4;
 struct Descent<'a, X, const N: usize> {
     problem: &'a Problem<'a, X>,
     targets: &'a [Targets<'a>; N],
-    /// ‖xᵢ‖² plus the penalty.
+    /// ‖xᵢ‖² plus the penalty, over the relaxation.
     curvatures: Vec<f64>,
     penalty: f64,
     weights: Aligned<f64>,
@@ -95,7 +97,7 @@ impl<'a, X: Rows<Value = f64>, const N: usize> Descent<'a, X, N> {
             targets,
             curvatures: norms
                 .iter()
-                .map(|norm| (norm + penalty).max(f64::MIN_POSITIVE))
+                .map(|norm| ((norm + penalty) / RELAXATION).max(f64::MIN_POSITIVE))
                 .collect(),
             penalty,
             weights: Aligned::zeros(N * x.columns()),
@@ -107,7 +109,7 @@ impl<'a, X: Rows<Value = f64>, const N: usize> Descent<'a, X, N> {
         }
     }
 
-    /// Moves the βs of each row in `order` to their best values, and estimates the largest gap.
+    /// Moves the βs of each row in `order` towards their best values, and estimates the largest gap.
     #[inline(always)]
     fn pass(&mut self, order: &[usize]) -> f64 {
         let problem = self.problem;

@@ -18,10 +18,10 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 use wideberth_estimator::{
-    Classifier, Context, Data, Encoded, Error, Fit, FittedPlanes, IntoSamples, Label, Predict, R2,
-    Result, Score, parameter, positive_classes,
+    Classifier, Context, Data, Error, Fit, FittedPlanes, IntoSamples, Label, Predict, R2, Result,
+    Score, parameter, positive_classes,
 };
-use wideberth_vectors::{MatrixView, Rows};
+use wideberth_vectors::MatrixView;
 
 use crate::ClassWeight;
 use problem::Targets;
@@ -165,32 +165,6 @@ impl<T> LinearSvm<T> {
     }
 }
 
-impl<L: Label> LinearSvc<L> {
-    /// The weight of each row times that of its class.
-    fn row_weights(&self, data: &Data<'_, MatrixView<'_>, L>) -> Result<Vec<f64>> {
-        self.task.validate()?;
-        let Encoded { classes, codes } = Encoded::new(data.y());
-        let rows = || {
-            codes
-                .iter()
-                .enumerate()
-                .map(|(row, &code)| (code as usize, data.weight(row)))
-        };
-        let mut totals = vec![0.0; classes.len()];
-        rows().for_each(|(class, weight)| totals[class] += weight);
-        let factors = self.task.factors(&classes, &totals)?;
-        Ok(rows()
-            .map(|(class, weight)| {
-                if weight > 0.0 {
-                    factors[class] * weight
-                } else {
-                    0.0
-                }
-            })
-            .collect())
-    }
-}
-
 impl<'x, L: Label> Fit<MatrixView<'x>, L> for LinearSvc<L> {
     type Model = LinearSvcModel<L>;
 
@@ -199,8 +173,10 @@ impl<'x, L: Label> Fit<MatrixView<'x>, L> for LinearSvc<L> {
         data: &Data<'_, MatrixView<'x>, L>,
         context: &Context,
     ) -> Result<Self::Model> {
-        let weights = self.row_weights(data)?;
-        let data = Data::new(data.x(), data.y())?.weighted(&weights)?;
+        let weights = self.task.of_rows(data)?;
+        let data = data
+            .clone()
+            .with_weights(weights.as_deref().or(data.weights()))?;
         Classifier::fit(&data, |data, classes| {
             let positives = positive_classes(classes);
             let targets =
@@ -265,7 +241,7 @@ impl<'x> Predict<MatrixView<'x>> for LinearSvrModel {
     type Output = f64;
 
     fn predict(&self, x: impl IntoSamples<MatrixView<'x>>) -> Result<Vec<f64>> {
-        Ok(self.decision_values(x)?.rows().map(|row| row[0]).collect())
+        Ok(self.decision_values(x)?.into_flat())
     }
 }
 

@@ -330,3 +330,36 @@ fn a_numeric_target_is_not_taken_for_thousands_of_classes() {
         .unwrap_err();
     assert!(error.to_string().contains("needs regression"));
 }
+
+#[test]
+fn a_linear_kernel_on_unscaled_columns_reaches_the_optimum_in_few_steps() {
+    let (x, y) = data::blobs(40, 3, 2, 3.0, 8);
+    let fit = |scale: f64| {
+        let x = mapped(&x, |_, column, value| value * [1e-8, 1.0, scale][column]);
+        let model = Svc::new(Linear).fit(&x, &y).unwrap();
+        let (w, values) = (model.weights().unwrap(), model.decision_values(&x).unwrap());
+        let hinge = |row: usize| (1.0 - values[row][0] * [-1.0, 1.0][y[row] as usize]).max(0.0);
+        let squares: f64 = w.row_to_vec(0).iter().map(|w| w * w).sum();
+        let report = model.report().unwrap();
+        assert!(report.iterations < 100_000, "{scale}: {report:?}");
+        (report, 0.5 * squares + (0..40).map(hinge).sum::<f64>())
+    };
+    for scale in [1e2, 1e3, 1e4] {
+        let (report, primal) = fit(scale);
+        assert!(report.converged());
+        assert_close(&[primal], &[-report.objective], 0.02);
+    }
+    for scale in [1e7, 1e30] {
+        assert_eq!(fit(scale).0.stop, Stop::Precision);
+    }
+}
+
+#[test]
+fn targets_that_vanish_beside_c_end_at_the_limit_of_precision() {
+    let (x, y) = data::regression(24, 3, 0.5, 1);
+    for scale in [1e-30, 1e-160, 1e-200] {
+        let y = Vec::from_iter(y.iter().map(|y| y * scale));
+        let report = NuSvr::default().fit(&x, &y).unwrap().report().unwrap();
+        assert!(report.stop == Stop::Precision && report.iterations < 10_000);
+    }
+}

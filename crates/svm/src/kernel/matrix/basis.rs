@@ -137,7 +137,9 @@ impl<'x> Evaluate<MatrixView<'x>> for MatrixBasis {
                 .find(|&column| column >= x.columns())
         {
             return Err(Error::Data(format!(
-                "the precomputed kernel values lack column {column}"
+                "a row has {} precomputed kernel values, but the model needs {}",
+                x.columns(),
+                column + 1
             )));
         }
         Ok(x.check_finite()?)

@@ -18,7 +18,11 @@ pub(super) fn scale_gamma(x: &MatrixView<'_>, weights: Option<&[f64]>) -> f64 {
     let mean: f64 = present().map(|row| share(row) * moments[row].0).sum();
     let spread = |row: usize| moments[row].1 + features * (moments[row].0 - mean).powi(2);
     let spread: f64 = present().map(|row| share(row) * spread(row)).sum();
-    if spread == 0.0 || features == 0.0 { 1.0 } else { spread.recip() }
+    if spread == 0.0 || features == 0.0 {
+        1.0
+    } else {
+        spread.recip()
+    }
 }
 
 /// A row's mean less `origin`, and the sum of its squared deviations. Zeros fill it to `features`.
@@ -43,5 +47,6 @@ fn sum<T: Float>(values: &[T], features: f64, term: impl Fn(f64) -> f64) -> f64 
         }
         total += sums.iter().sum::<f64>();
     }
-    rest.iter().fold(total, |total, value| total + term(value.to_f64()))
+    rest.iter()
+        .fold(total, |total, value| total + term(value.to_f64()))
 }
