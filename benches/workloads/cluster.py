@@ -1,11 +1,11 @@
 """Clustering beside oneDAL, scikit-learn, scikit-fuzzy, fastcluster and R's dbscan."""
 
 import statistics
-import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import datasets
@@ -20,17 +20,18 @@ import sklearnex.cluster
 from harness import (
     Table,
     best,
+    in_r,
     isolated,
     peak_megabytes,
     program,
     ratio,
-    repeat,
     seconds,
     wideberth,
 )
 from scipy.spatial.distance import cdist
 
-SEEDS = range(5)
+SEEDS = range(20)
+SECONDS_FOR_SEEDS = 4
 MIN_SAMPLES = 10
 
 # The seconds and a description of the result.
@@ -85,9 +86,14 @@ def train(algorithm: str, data: str, flags: str) -> dict[str, Any]:
     return wideberth("train", algorithm, file(data), *flags.split())
 
 
-def medians(runs: list[tuple[float, float]]) -> Timing:
+def over_seeds(fit: Callable[[int], tuple[float, float]]) -> Timing:
+    """The median time and the mean objective, over fewer seeds if they are slow."""
+    runs: list[tuple[float, float]] = []
+    start = perf_counter()
+    while len(runs) < len(SEEDS) and perf_counter() - start < SECONDS_FOR_SEEDS:
+        runs.append(fit(SEEDS[len(runs)]))
     times, values = zip(*runs, strict=True)
-    return statistics.median(times), f"{statistics.median(values):.7g}"
+    return statistics.median(times), f"{statistics.mean(values):.7g}"
 
 
 @dataclass(frozen=True)
@@ -104,10 +110,14 @@ def ours(algorithm: str, data: str, flags: str, *keys: str) -> Timing:
     return report["fit_seconds"], ", ".join(f"{value:.7g}" for value in values)
 
 
-def over_seeds(algorithm: str, data: str, flags: str) -> Timing:
+def ours_seeded(algorithm: str, data: str, flags: str) -> Timing:
     arguments = ["train", algorithm, file(data), *flags.split(), "--json", "--quiet"]
-    reports = [program("wideberth", *arguments, "--seed", seed) for seed in SEEDS]
-    return medians([(report["fit_seconds"], report["objective"]) for report in reports])
+
+    def fit(seed: int) -> tuple[float, float]:
+        report = program("wideberth", *arguments, "--seed", seed)
+        return report["fit_seconds"], report["objective"]
+
+    return over_seeds(fit)
 
 
 def lloyd(data: str, k: int, rounds: int) -> Workload:
@@ -122,9 +132,12 @@ def lloyd(data: str, k: int, rounds: int) -> Workload:
 
 
 def seeded(fit: Callable[[int], float]) -> Timing:
-    """The medians over the seeds, or over the first alone if it is slow."""
-    seeds = iter(SEEDS)
-    return medians(repeat(lambda: fit(next(seeds))))
+    def timed(seed: int) -> tuple[float, float]:
+        start = perf_counter()
+        objective = fit(seed)
+        return perf_counter() - start, objective
+
+    return over_seeds(timed)
 
 
 def kmeans(data: str, k: int) -> Workload:
@@ -132,7 +145,7 @@ def kmeans(data: str, k: int) -> Workload:
         x = x.astype("f4")
         return seeded(lambda seed: module.KMeans(k, n_init=1, random_state=seed).fit(x).inertia_)
 
-    run = partial(over_seeds, "kmeans", data, f"--k {k} --n-init 1 --float32")
+    run = partial(ours_seeded, "kmeans", data, f"--k {k} --n-init 1 --float32")
     modules = {"oneDAL": sklearnex.cluster, "scikit-learn": sklearn.cluster}
     peers: dict[str, Any] = {name: partial(peer, module) for name, module in modules.items()}
     return Workload(f"k-means++, {data}, k={k}", data, run, peers)
@@ -142,7 +155,7 @@ def fuzzy(data: str, k: int, rounds: int) -> Workload:
     def peer(x: Any) -> Timing:
         return seeded(lambda seed: skfuzzy.cmeans(x.T, k, 2, 0, rounds, seed=seed)[4][-1])
 
-    run = partial(over_seeds, "fuzzy-cmeans", data, f"--k {k} --max-iter {rounds} --tol 0")
+    run = partial(ours_seeded, "fuzzy-cmeans", data, f"--k {k} --max-iter {rounds} --tol 0")
     name = f"fuzzy c-means, {data}, k={k}, {rounds} rounds"
     return Workload(name, data, run, {"scikit-fuzzy": peer})
 
@@ -152,21 +165,19 @@ def mixture(data: str, k: int, rounds: int) -> Workload:
         model = partial(sklearn.mixture.GaussianMixture, k, tol=0, max_iter=rounds)
         return seeded(lambda seed: model(random_state=seed).fit(x).lower_bound_)
 
-    run = partial(over_seeds, "gmm", data, f"--k {k} --max-iter {rounds} --tol 0")
+    run = partial(ours_seeded, "gmm", data, f"--k {k} --max-iter {rounds} --tol 0")
     return Workload(f"mixture, {data}, k={k}, {rounds} rounds", data, run, {"scikit-learn": peer})
 
 
 def density(algorithm: str, data: str, eps: float, peer: str = "R") -> Workload:
-    def in_r(_: Any) -> Timing:
+    def in_dbscan(x: Any) -> Timing:
+        stem = datasets.raw(f"cluster {data}", lambda: (x, np.zeros(len(x))))
+        labels = (
+            "m$cluster" if algorithm == "dbscan" else f"dbscan::extractDBSCAN(m, {eps})$cluster"
+        )
         call = f"dbscan::{algorithm}(x, {eps}, {MIN_SAMPLES})"
-        labels = "fit" if algorithm == "dbscan" else f"dbscan::extractDBSCAN(fit, {eps})"
-        script = f"""x <- as.matrix(read.csv(commandArgs(TRUE))); invisible(loadNamespace("dbscan"))
-            times <- system.time(fit <- {call})[[3]]
-            while (length(times) < 5 && sum(times) < 1.5)
-                times <- c(times, system.time({call})[[3]])
-            labels <- {labels}$cluster; cat(min(times), max(labels), sum(labels == 0))"""
-        output = subprocess.check_output(["Rscript", "-e", script, file(data)], text=True).split()
-        return float(output[0]), ", ".join(output[1:])
+        time, counts = in_r(stem, call, f"c(max({labels}), sum({labels} == 0))")
+        return time, ", ".join(f"{count:.0f}" for count in counts)
 
     def in_onedal(x: Any) -> Timing:
         x = x.astype("f4")
@@ -175,7 +186,7 @@ def density(algorithm: str, data: str, eps: float, peer: str = "R") -> Workload:
 
     flags = f"--eps {eps} --min-samples {MIN_SAMPLES}"
     run = partial(ours, algorithm, data, flags, "clusters", "noise")
-    peers: dict[str, Any] = {peer: in_r if peer == "R" else in_onedal}
+    peers: dict[str, Any] = {peer: in_dbscan if peer == "R" else in_onedal}
     return Workload(f"{algorithm.upper()}, {data}, eps {eps}", data, run, peers)
 
 

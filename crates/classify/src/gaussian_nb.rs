@@ -10,7 +10,7 @@ use wideberth_estimator::{
     ClassCount, ClassFunction, Classifier, Context, Error, Result, Scores, Slots, parameter, scores,
 };
 use wideberth_vectors::simd::{Simd, f64x8, prelude::*};
-use wideberth_vectors::{MatrixView, Row, Rows, vectorized, with_rows};
+use wideberth_vectors::{Float, MatrixView, Row, Rows, vectorized, with_rows};
 
 use crate::moments::{Coded, Moments, are_priors, priors};
 
@@ -221,7 +221,11 @@ impl Group {
     }
 
     #[inline(always)]
-    fn dense_terms<S: Simd, const R: usize>(&self, simd: S, rows: [&[f64]; R]) -> [Lanes; R] {
+    fn dense_terms<S: Simd, const R: usize>(
+        &self,
+        simd: S,
+        rows: [&[impl Float]; R],
+    ) -> [Lanes; R] {
         let (mut sums, rows) = (
             [f64x8::splat(simd, 0.0); R],
             rows.map(|row| &row[..self.columns.len()]),
@@ -232,7 +236,7 @@ impl Group {
                 f64x8::from_slice(simd, &column.factors),
             );
             for r in 0..R {
-                let deviations = (means - rows[r][slot]) * factors;
+                let deviations = (means - rows[r][slot].to_f64()) * factors;
                 sums[r] = deviations.mul_add(deviations, sums[r]);
             }
         }
@@ -283,7 +287,10 @@ impl Normals {
     #[inline(always)]
     fn score_rows<S: Simd>(&self, simd: S, x: &impl Rows, first: usize, scores: &mut [f64]) {
         let (columns, count) = (self.columns().len(), self.class_count());
-        let mut values = vec![0.0; ROWS_IN_STEP * columns];
+        let (mut scratch, zeros) = (
+            [const { Vec::new() }; ROWS_IN_STEP],
+            vec![Float::ZERO; columns],
+        );
         for (first, scores) in (first..)
             .step_by(ROWS_IN_STEP)
             .zip(scores.chunks_mut(ROWS_IN_STEP * count))
@@ -291,23 +298,13 @@ impl Normals {
             let last = first + scores.len() / count - 1;
             let rows: [_; ROWS_IN_STEP] = array::from_fn(|r| x.row(last.min(first + r)));
             let is_full = rows.map(|row| 4 * row.values().len() >= columns);
-            for ((row, values), _) in rows
-                .iter()
-                .zip(values.chunks_exact_mut(columns.max(1)))
-                .zip(is_full)
-                .filter(|pair| pair.1)
-            {
-                if row.values().len() < columns {
-                    values.fill(0.0);
-                }
-                row.entries().for_each(
-                    #[inline(always)]
-                    |(slot, value)| values[slot] = value,
-                );
+            let mut values = [&zeros[..]; ROWS_IN_STEP];
+            for (r, scratch) in scratch.iter_mut().enumerate().filter(|&(r, _)| is_full[r]) {
+                values[r] = rows[r].spread(columns, scratch);
             }
             for (start, group) in (0..).step_by(LANES).zip(&self.groups) {
                 let full_terms = match is_full.contains(&true) {
-                    true => group.dense_terms(simd, array::from_fn(|r| &values[r * columns..])),
+                    true => group.dense_terms(simd, values),
                     false => [[0.0; LANES]; ROWS_IN_STEP],
                 };
                 for (r, scores) in scores.chunks_exact_mut(count).enumerate() {

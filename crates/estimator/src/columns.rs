@@ -5,7 +5,7 @@ use std::{array, ops::Range};
 use rayon::prelude::*;
 use wideberth_vectors::{Dense, Float, MatrixView, Row, Rows, vectorized, with_rows};
 
-use crate::{Samples, Slots, rescaled::is_nearly_dense};
+use crate::{Samples, Slots};
 
 /// The number of values that is worth handing to another thread.
 const VALUES_PER_TASK: usize = 1 << 16;
@@ -48,7 +48,7 @@ pub struct Columns<'x> {
     pub stored: usize,
     /// The columns that the statistics are listed for.
     pub slots: Slots,
-    /// Whether only the stored values are visited. Rows that are nearly full are spread out instead.
+    /// Whether only the stored values are visited. Rows that store an eighth are spread out instead.
     is_sparse: bool,
     /// For each slot of a sparse matrix, the weight of the zeros that it does not store, if any.
     zeros: Vec<Option<f64>>,
@@ -64,7 +64,7 @@ impl<'x> Columns<'x> {
             total_weight,
             stored: x.stored_values(),
             slots: Slots::of(x),
-            is_sparse: !is_nearly_dense(x),
+            is_sparse: 8 * x.stored_values() < x.len().saturating_mul(x.columns()),
             zeros: Vec::new(),
         };
         if columns.is_sparse {

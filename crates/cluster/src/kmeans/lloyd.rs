@@ -16,6 +16,8 @@ use crate::training::Rounds;
 
 /// Swaps are tried once a round gains less than this share of the inertia.
 const SLOW: f64 = 2e-3;
+/// A first round that gains less than this shows a start that was refined on a sample.
+const SETTLED: f64 = 2e-2;
 
 pub(super) fn run(
     space: &Space<'_>,
@@ -46,7 +48,8 @@ pub(super) fn run(
             gauge.inertia = dot(weights, distances());
         }
         let mut gap = gauge.gap(&shifts, &sums);
-        if may_swap && (gap <= rounds.tol || gauge.gain(&shifts, &sums) <= SLOW) {
+        let slow = if round == 1 { SETTLED } else { SLOW };
+        if may_swap && (gap <= rounds.tol || gauge.gain(&shifts, &sums) <= slow) {
             match swaps::improve(
                 space,
                 weights,
