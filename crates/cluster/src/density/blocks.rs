@@ -13,7 +13,7 @@ use super::dbscan::{Density, Roles};
 use crate::sets::Sets;
 
 /// The most neighbours that a point remembers until it is known which are core points.
-const REMEMBERED: usize = 32;
+const REMEMBERED: usize = 31;
 
 pub(super) fn roles(pairs: &dyn Pairs, density: &Density<'_>, context: &Context) -> Result<Roles> {
     let rows = 0..pairs.points();

@@ -2,7 +2,7 @@
 //!
 //! A *core* point has a weight of at least `min_samples` within `eps`, its own included. Core points
 //! within `eps` of each other share a cluster. Any other point joins the nearest core point within
-//! `eps`, or else is noise. No list of neighbours is ever kept, so memory is linear.
+//! `eps`, or else is noise. No point keeps more than a few neighbours, so memory is linear.
 
 use std::num::NonZeroUsize;
 
@@ -79,7 +79,7 @@ impl Density<'_> {
     }
 }
 
-/// What the rows are to their neighbours. The others have none.
+/// What the rows are to their neighbours. A row in neither list has no neighbour.
 pub(super) struct Roles {
     /// For each core row, a number up to that of the rows, which its connected set shares.
     pub sets: Vec<Option<NonZeroUsize>>,

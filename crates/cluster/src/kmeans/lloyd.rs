@@ -92,7 +92,7 @@ pub(super) fn run(
             };
             return Ok(Run {
                 centres,
-                sizes: sums.sizes(),
+                sizes: (0..k).map(|cluster| sums.size(cluster)).collect(),
                 labels: assignment.labels,
                 report: rounds.report(round, dot(weights, &distances), gap)?,
             });
@@ -112,12 +112,12 @@ struct Gauge {
 impl Gauge {
     /// The total scatter is that within the clusters, the inertia, plus that between their means.
     fn new(means: &Centres, sums: &Sums, inertia: f64) -> Self {
-        let total: f64 = (0..means.len()).map(|cluster| sums.weight(cluster)).sum();
+        let total: f64 = (0..means.len()).map(|cluster| sums.size(cluster)).sum();
         let mut overall = vec![0.0; means.columns()];
         for (cluster, mean) in means.rows().enumerate() {
-            add_scaled(&mut overall, sums.weight(cluster) / total, mean);
+            add_scaled(&mut overall, sums.size(cluster) / total, mean);
         }
-        let between = |(cluster, mean)| sums.weight(cluster) * squared_distance(mean, &overall);
+        let between = |(cluster, mean)| sums.size(cluster) * squared_distance(mean, &overall);
         let scatter = inertia + means.rows().enumerate().map(between).sum::<f64>();
         Self {
             variance: scatter / total / means.columns() as f64,
@@ -130,7 +130,7 @@ impl Gauge {
         let gains = shifts
             .iter()
             .enumerate()
-            .map(|(cluster, shift)| sums.weight(cluster) * shift);
+            .map(|(cluster, shift)| sums.size(cluster) * shift);
         share(gains.sum(), self.inertia)
     }
 

@@ -9,6 +9,7 @@ mod lloyd;
 mod mini_batch;
 mod model;
 mod nearest;
+mod sample;
 mod seeding;
 mod space;
 mod sums;

@@ -7,21 +7,18 @@
 //! Among many rows, a rough start is drawn from a sample, and then takes Lloyd's first rounds there,
 //! where they are cheap.
 
+use std::borrow::Cow;
+
 use rand::RngExt;
 use rayon::prelude::*;
-use wideberth_estimator::{Context, Generator, Result, generator};
+use wideberth_estimator::{Context, Generator, Result};
 use wideberth_vectors::simd::{Aligned, Simd, load, prelude::*, splat, store};
 use wideberth_vectors::{Dense, Samples, products::padded, slices::dot, vectorized};
 
 use super::space::{Batch, Space, Targets};
-use super::{Centres, KMeans, columns::Columns, lloyd};
+use super::{Centres, columns::Columns, sample::Sample};
 use crate::{memory, training::Rounds};
 
-/// The size of the sample that stands in for many rows.
-const SMALLEST_SAMPLE: usize = 2048;
-const SAMPLE_PER_CENTRE: usize = 64;
-/// The rounds on a sample stop at this tolerance, as its means are no more exact.
-const SAMPLE_TOLERANCE: f64 = 2e-3;
 /// A rough distance below this many times its slack is measured again.
 const TRUSTED: f32 = 8.0;
 
@@ -110,8 +107,8 @@ pub(super) struct Seeder<'a> {
     space: &'a Space<'a>,
     weights: &'a [f64],
     rounds: &'a Rounds,
-    /// The rows that k-means++ looks at, unless it is all. They count equally.
-    sample: Option<Space<'a>>,
+    /// The rows that k-means++ looks at, unless it is all.
+    sample: Option<Sample<'a>>,
     /// Those rows, unless their space has packed them already.
     packed: Vec<Batch>,
     /// Their weights, padded.
@@ -119,7 +116,7 @@ pub(super) struct Seeder<'a> {
 }
 
 impl<'a> Seeder<'a> {
-    /// If swaps will mend the start, it may be `rough`: k-means++ then looks at a sample of many rows.
+    /// If the start may be `rough`, k-means++ looks at a sample of many rows.
     pub fn new(
         space: &'a Space<'a>,
         weights: &'a [f64],
@@ -139,22 +136,21 @@ impl<'a> Seeder<'a> {
         if rounds.init != Init::PlusPlus {
             return Ok(seeder);
         }
-        let size = SMALLEST_SAMPLE.max(SAMPLE_PER_CENTRE * rounds.k);
-        if rough && rounds.k > 2 && 2 * size < space.len() {
-            let rows = stratified_sample(weights, size, &mut generator(rounds.seed));
-            (seeder.sample, seeder.masses) = (
-                Some(space.select(&rows).swept_if_cheap(rounds.k)),
-                vec![1.0; size],
-            );
-        } else {
-            let heaviest = weights
-                .iter()
-                .fold(0, |most, weight| weight.to_bits().max(most));
-            let masses = weights
-                .iter()
-                .map(|weight| (weight / f64::from_bits(heaviest)) as f32);
-            seeder.masses = masses.collect();
+        let heaviest = weights
+            .iter()
+            .fold(0, |most, weight| weight.to_bits().max(most));
+        let relative = match f64::from_bits(heaviest) {
+            1.0 => Cow::Borrowed(weights),
+            heaviest => weights.iter().map(|weight| weight / heaviest).collect(),
+        };
+        if rough {
+            seeder.sample = Sample::draw(space, &relative, rounds)?;
         }
+        let masses = seeder
+            .sample
+            .as_ref()
+            .map_or(&*relative, |sample| &sample.weights);
+        seeder.masses = masses.iter().map(|&mass| mass as f32).collect();
         seeder
             .masses
             .resize(padded::<f32>(seeder.masses.len()), 0.0);
@@ -166,7 +162,9 @@ impl<'a> Seeder<'a> {
 
     /// The rows that k-means++ looks at.
     fn pool(&self) -> &Space<'a> {
-        self.sample.as_ref().unwrap_or(self.space)
+        self.sample
+            .as_ref()
+            .map_or(self.space, |sample| &sample.space)
     }
 
     pub fn start(&self, random: &mut Generator, context: &Context) -> Result<Centres> {
@@ -177,22 +175,10 @@ impl<'a> Seeder<'a> {
             Init::PlusPlus => self.plus_plus(random, context)?,
         };
         let centres = self.pool().centres_at(&rows);
-        let Some(sample) = &self.sample else {
-            return Ok(centres);
-        };
-        let (rounds, weights) = (
-            KMeans::new(0).tol(SAMPLE_TOLERANCE).rounds,
-            vec![1.0; sample.len()],
-        );
-        Ok(lloyd::run(
-            sample,
-            &weights,
-            centres,
-            &rounds,
-            true,
-            &context.for_parts(1),
-        )?
-        .centres)
+        match &self.sample {
+            Some(sample) => sample.refine(centres, self.rounds.max_iter, context),
+            None => Ok(centres),
+        }
     }
 
     /// Equal rows are drawn again a few times. Any that remain become empty clusters and are moved.
@@ -262,20 +248,6 @@ fn draw(
         batch.rows[by_row.at(mass).0]
     };
     (0..count).map(draw).collect()
-}
-
-/// `size` ascending rows: one from each of as many equal parts of the total weight.
-fn stratified_sample(weights: &[f64], size: usize, random: &mut Generator) -> Vec<usize> {
-    let (step, mut row, mut passed) = (weights.iter().sum::<f64>() / size as f64, 0, weights[0]);
-    let draw = |part| {
-        let mass = (part as f64 + random.random::<f64>()) * step;
-        while passed <= mass && row + 1 < weights.len() {
-            row += 1;
-            passed += weights[row];
-        }
-        row
-    };
-    (0..size).map(draw).collect()
 }
 
 impl Standing {

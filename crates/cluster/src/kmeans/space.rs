@@ -144,6 +144,13 @@ impl<'a> Space<'a> {
         self.x.len()
     }
 
+    /// The row near which rough distances are finest: 0 if the rows are sparse.
+    pub(super) fn typical_row(&self) -> Vec<f64> {
+        let mut row = self.origin.clone();
+        row.resize(self.x.columns(), 0.0);
+        row
+    }
+
     /// Whether rows are best measured in a [`Batch`].
     pub(super) fn is_narrow(&self) -> bool {
         !self.x.is_sparse() && self.x.columns() < WIDE

@@ -147,18 +147,10 @@ impl Sums {
         self.0[cluster].rows as usize
     }
 
-    /// The weight of `cluster`.
-    pub fn weight(&self, cluster: usize) -> f64 {
-        self.0[cluster].weight()
-    }
-
-    /// The weight of each cluster, which is 0 if it is empty.
-    pub fn sizes(&self) -> Vec<f64> {
-        Vec::from_iter(
-            self.0
-                .iter()
-                .map(|sum| if sum.rows > 0 { sum.weight() } else { 0.0 }),
-        )
+    /// The weight of `cluster`, which is 0 if it is empty.
+    pub fn size(&self, cluster: usize) -> f64 {
+        let sum = &self.0[cluster];
+        if sum.rows > 0 { sum.weight() } else { 0.0 }
     }
 
     /// The clusters' means, and their squared distances from `old`. An empty cluster stays put.

@@ -2,7 +2,8 @@
 //!
 //! Joining two clusters of weights a and b whose means are d apart raises the inertia by
 //! d²·ab / (a + b), and splitting one lowers it by the same formula. Where a split gains clearly
-//! more than a join elsewhere costs, both are made, so the inertia can only fall.
+//! more than a join costs, both are made, so the inertia can only fall. The join is of two other
+//! clusters, or of another with one of the halves.
 
 use std::ops::RangeInclusive;
 
@@ -40,7 +41,7 @@ pub(super) fn improve(
     let k = means.len();
     let cheapest = |a: usize| {
         let joins = (a + 1..k).map(|b| Join {
-            cost: scatter_between(means, sums, a, b),
+            cost: scatter_between(Cluster::of(means, sums, a), Cluster::of(means, sums, b)),
             a,
             b,
         });
@@ -63,21 +64,35 @@ pub(super) fn improve(
 
     let (mut centres, mut changed): (Vec<_>, _) =
         (means.rows().map(<[_]>::to_vec).collect(), vec![false; k]);
-    for Split {
-        gain,
-        cluster: c,
-        halves,
-    } in splits
-    {
-        let mut affordable = joins.iter().take_while(|join| MARGIN * join.cost < gain);
-        let is_free = |join: &&Join| {
-            join.a != c && join.b != c && [join.a, join.b, c].iter().all(|&at| !changed[at])
-        };
-        if let Some(&Join { a, b, .. }) = affordable.find(is_free) {
-            let share = sums.weight(b) / (sums.weight(a) + sums.weight(b));
-            centres[a] = between(&means[a], &means[b], share).collect();
-            (centres[b], centres[c]) = (halves[0].to_vec(), halves[1].to_vec());
-            (changed[a], changed[b], changed[c]) = (true, true, true);
+    for split in splits {
+        let c = split.cluster;
+        let is_free = |at: usize| at != c && !changed[at];
+        let elsewhere = joins.iter().find(|join| is_free(join.a) && is_free(join.b));
+        let with_half = (0..k).filter(|&b| is_free(b)).flat_map(|b| {
+            [0, 1].map(|half| {
+                (
+                    scatter_between(split.half(half), Cluster::of(means, sums, b)),
+                    half,
+                    b,
+                )
+            })
+        });
+        let bar = elsewhere
+            .map_or(f64::INFINITY, |join| join.cost)
+            .min(split.gain / MARGIN);
+        match (with_half.min_by(|x, y| x.0.total_cmp(&y.0)), elsewhere) {
+            _ if changed[c] => {}
+            (Some((cost, half, b)), _) if cost < bar => {
+                centres[b] = split.half(half).joined(Cluster::of(means, sums, b));
+                centres[c] = split.halves[1 - half].to_vec();
+                (changed[b], changed[c]) = (true, true);
+            }
+            (_, Some(&Join { cost, a, b })) if MARGIN * cost < split.gain => {
+                centres[a] = Cluster::of(means, sums, a).joined(Cluster::of(means, sums, b));
+                (centres[b], centres[c]) = (split.halves[0].to_vec(), split.halves[1].to_vec());
+                (changed[a], changed[b], changed[c]) = (true, true, true);
+            }
+            _ => {}
         }
     }
     Ok(changed
@@ -86,11 +101,30 @@ pub(super) fn improve(
         .transpose()?)
 }
 
-fn scatter_between(means: &Centres, sums: &Sums, a: usize, b: usize) -> f64 {
-    if sums.rows(a) == 0 || sums.rows(b) == 0 {
-        return 0.0;
+#[derive(Clone, Copy)]
+struct Cluster<'a> {
+    mean: &'a [f64],
+    /// 0 if it is empty.
+    weight: f64,
+}
+
+impl<'a> Cluster<'a> {
+    fn of(means: &'a Centres, sums: &Sums, cluster: usize) -> Self {
+        Self {
+            mean: &means[cluster],
+            weight: sums.size(cluster),
+        }
     }
-    squared_distance(&means[a], &means[b]) / (sums.weight(a).recip() + sums.weight(b).recip())
+
+    /// The mean of the union.
+    fn joined(self, other: Self) -> Vec<f64> {
+        let total = (self.weight + other.weight).max(f64::MIN_POSITIVE);
+        between(self.mean, other.mean, other.weight / total).collect()
+    }
+}
+
+fn scatter_between(a: Cluster<'_>, b: Cluster<'_>) -> f64 {
+    squared_distance(a.mean, b.mean) / (a.weight.recip() + b.weight.recip())
 }
 
 /// The point at `share` of the way from `a` to `b`.
@@ -103,6 +137,13 @@ struct Split {
     gain: f64,
     cluster: usize,
     halves: Centres,
+    sums: Sums,
+}
+
+impl Split {
+    fn half(&self, half: usize) -> Cluster<'_> {
+        Cluster::of(&self.halves, &self.sums, half)
+    }
 }
 
 /// The splits that may gain more than `bar`. Each starts across the line to the cluster's farthest
@@ -136,13 +177,8 @@ fn splits(
             }
         });
         let (mean, tip) = (&means[cluster], space.x.row_to_vec(farthest));
-        let mut halves = Dense::new(
-            2,
-            mean.len(),
-            between(mean, &tip, 0.1)
-                .chain(between(mean, &tip, -0.1))
-                .collect(),
-        )?;
+        let start = between(mean, &tip, 0.1).chain(between(mean, &tip, -0.1));
+        let start = Dense::new(2, mean.len(), start.collect())?;
         let step = rows
             .len()
             .div_ceil((rows.len() / 4).clamp(*SAMPLE.start(), *SAMPLE.end()));
@@ -153,18 +189,16 @@ fn splits(
             .filter(|&row| row != farthest)
             .chain([farthest])
             .collect();
-        let mut gain = 0.0;
-        for _ in 0..SPLIT_ROUNDS {
-            gain = two_means(space, weights, &sample, &mut halves)?;
+        let round =
+            |rows: &[usize], halves: &Centres| two_means(space, weights, cluster, rows, halves);
+        let mut split = round(&sample, &start)?;
+        for _ in 1..SPLIT_ROUNDS {
+            split = round(&sample, &split.halves)?;
         }
-        if step > 1 && gain * step as f64 > bar {
-            gain = two_means(space, weights, rows, &mut halves)?;
+        if step > 1 && split.gain * step as f64 > bar {
+            split = round(rows, &split.halves)?;
         }
-        Ok((gain > bar).then_some(Split {
-            gain,
-            cluster,
-            halves,
-        }))
+        Ok((split.gain > bar).then_some(split))
     };
     members
         .par_iter()
@@ -174,13 +208,14 @@ fn splits(
         .collect()
 }
 
-/// One round of 2-means on `rows`. It returns the scatter between the new `halves`.
+/// One round of 2-means on `rows` of `cluster`, from `halves`.
 fn two_means(
     space: &Space<'_>,
     weights: &[f64],
+    cluster: usize,
     rows: &[usize],
-    halves: &mut Centres,
-) -> Result<f64> {
+    halves: &Centres,
+) -> Result<Split> {
     let (targets, own) = (space.aim_singly(halves), space.select(rows));
     let [first, second] = [0, 1].map(|half| own.distances(&targets, &vec![half; rows.len()]));
     let labels = Vec::from_iter(
@@ -195,6 +230,14 @@ fn two_means(
         &Vec::from_iter(rows.iter().map(|&row| weights[row])),
         &labels,
     );
-    *halves = sums.means(halves)?.0;
-    Ok(scatter_between(halves, &sums, 0, 1))
+    let halves = sums.means(halves)?.0;
+    Ok(Split {
+        gain: scatter_between(
+            Cluster::of(&halves, &sums, 0),
+            Cluster::of(&halves, &sums, 1),
+        ),
+        cluster,
+        halves,
+        sums,
+    })
 }

@@ -134,6 +134,21 @@ fn a_start_from_a_sample_still_finds_a_rare_cluster() {
 }
 
 #[test]
+fn far_rows_get_centres_of_their_own() {
+    let mut rows = rows_of(&data::blobs(8000, 2, 1, 1.0, 1).0);
+    let scatter = KMeans::new(1).fit(&matrix(&rows)).unwrap().inertia();
+    // The first hides the others from the sample.
+    for (at, far) in [[1e9, 0.0], [1e3, 0.0], [0.0, 1e3]].into_iter().enumerate() {
+        rows[500 + 1000 * at] = far.into();
+        for (seed, init) in (0..).zip([Init::PlusPlus, Init::PlusPlus, Init::Random]) {
+            let kmeans = KMeans::new(at + 2).init(init).n_init(1).seed(seed);
+            let inertia = kmeans.fit(&matrix(&rows)).unwrap().inertia();
+            assert!(inertia < scatter, "{at}, {seed}: {inertia}");
+        }
+    }
+}
+
+#[test]
 fn dbscan_follows_its_definition() {
     for (x, eps) in data_sets() {
         let (d, all) = (distances(&x), || 0..x.len());
