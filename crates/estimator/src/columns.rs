@@ -3,7 +3,7 @@
 use std::{array, ops::Range};
 
 use rayon::prelude::*;
-use wideberth_vectors::{Dense, Float, MatrixView, Row, Rows, vectorized, with_rows};
+use wideberth_vectors::{Dense, Float, MatrixView, Row, Rows, power_of_two, vectorized, with_rows};
 
 use crate::{Samples, Slots};
 
@@ -134,7 +134,7 @@ impl<'x> Columns<'x> {
         let means: Vec<_> = summaries.iter().map(|column| column.mean).collect();
         let units: Vec<_> = summaries
             .iter()
-            .map(|column| power_of_two_near((column.max - column.min).recip()))
+            .map(|column| power_of_two((column.max - column.min).recip()))
             .collect();
         let update = |sums, [mean, unit]: [f64; 2], value: f64, weight: f64| {
             let deviation = (value - mean) * unit;
@@ -364,10 +364,4 @@ fn update_rows<const K: usize, const C: usize, const R: usize>(
 #[inline(always)]
 fn add([a, b]: [f64; 2], [c, d]: [f64; 2]) -> [f64; 2] {
     [a + c, b + d]
-}
-
-/// A finite power of two near the positive `value`. Multiplying by it rounds nothing.
-pub fn power_of_two_near(value: f64) -> f64 {
-    const EXPONENT: u64 = 0x7ff << 52;
-    f64::from_bits(value.clamp(f64::MIN_POSITIVE, f64::MAX).to_bits() & EXPONENT)
 }

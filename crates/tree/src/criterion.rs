@@ -2,7 +2,7 @@
 
 use std::ops::{Add, AddAssign, Mul, Sub};
 
-use wideberth_estimator::columns::power_of_two_near;
+use wideberth_vectors::power_of_two;
 
 use crate::{Value, runs::Entry};
 
@@ -125,7 +125,7 @@ pub(crate) struct Given(Vec<f64>);
 impl Given {
     pub fn new(weights: &[f64]) -> Self {
         const LIGHTEST: f64 = 1e-60;
-        let unit = power_of_two_near(weights.iter().sum());
+        let unit = power_of_two(weights.iter().sum());
         Self(Vec::from_iter(
             weights.iter().map(|weight| (weight / unit).max(LIGHTEST)),
         ))

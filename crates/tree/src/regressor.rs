@@ -3,9 +3,8 @@
 //! With targets centred on the node's mean, parting a side of weight s and sum S from a rest of
 //! weight r lowers the squared error by S²/s + S²/r.
 
-use wideberth_estimator::columns::power_of_two_near;
 use wideberth_estimator::{Context, Data, Error, Fit, IntoSamples, Predict, R2, Result, Score};
-use wideberth_vectors::MatrixView;
+use wideberth_vectors::{MatrixView, power_of_two};
 
 use crate::criterion::{
     Equal, Given, ROUNDING, Scale, Summary, Sweep, Targets, Weights, rest_weight,
@@ -133,7 +132,7 @@ impl<W: Weights> Targets for Numbers<'_, W> {
                 reach
             };
         }
-        let (unit, mean) = (power_of_two_near(reach), sum / weight);
+        let (unit, mean) = (power_of_two(reach), sum / weight);
         let mut totals = Deviations {
             origin,
             per_unit: unit.recip(),

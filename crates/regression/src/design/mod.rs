@@ -12,12 +12,12 @@ mod rough;
 mod target;
 
 use serde::{Deserialize, Serialize};
-use wideberth_estimator::columns::{self as statistics, Nan, Summary, power_of_two_near};
+use wideberth_estimator::columns::{self as statistics, Nan, Summary};
 use wideberth_estimator::rescaled::{Rescaled, is_nearly_dense, rescale_rows};
 use wideberth_estimator::{Hyperplanes, Slots};
 use wideberth_linalg::Wide;
 use wideberth_vectors::products::{gram_of_blocks, rescale, rescale_each};
-use wideberth_vectors::{Float, Row, Rows, pages, with_rows};
+use wideberth_vectors::{Float, Row, Rows, pages, power_of_two, with_rows};
 
 pub(crate) use columns::Columns;
 pub(crate) use diagonal::Diagonal;
@@ -388,7 +388,7 @@ fn placement(Summary { min, max, mean }: Summary, centre: bool) -> Option<(f64, 
         (
             shift,
             if reach > 0.0 {
-                power_of_two_near(reach).recip()
+                power_of_two(reach).recip()
             } else {
                 1.0
             },

@@ -184,6 +184,7 @@ samples! {
     "regression" ols: regress(Ols::new());
     "regression" linear: regress(Lasso::cross_validated().n_alphas(4));
     "regression" bayesian: regress(BayesianRegression::new());
+    "regression" wide_bayesian: regress(PolynomialFeatures::new(2).then(BayesianRegression::new()));
     "regression" stepwise: regress(Stepwise::new());
     "regression" mars: regress(Mars::new().degree(2).end_span(2));
     "regression" loess: regress(Loess::new().degree(0).robust_iterations(1));
