@@ -227,7 +227,7 @@ impl<'a, T: Float> RawColumn<'a, T> {
         values.enumerate().filter(|(_, value)| !value.is_nan())
     }
 
-    /// Whether it is where pandas and R write row names. Row numbers repeat in joined tables.
+    /// Whether it is where pandas and R write row names.
     fn is_index(&self) -> bool {
         let layout = &self.plan.layout;
         self.column == 0 && layout.has_header && layout.names[0].is_none()
@@ -238,12 +238,21 @@ impl<'a, T: Float> RawColumn<'a, T> {
         if self.values().next().is_none() && self.texts().iter().len() == 0 {
             return Some(Reason::Empty);
         }
-        if self.is_index() && self.values().all(|(_, value)| value.fract() == 0.0) {
+        if self.is_index() && (self.is_numbering(false) || self.counts_up()) {
             return Some(Reason::RowNames);
         }
         let is_named = is_id(self.name());
         ((is_named || ends_like_id(self.name())) && self.is_numbering(!is_named))
             .then_some(Reason::Identifier)
+    }
+
+    /// Whether the values count up from 0 or 1 and may start again, as in tables that were joined.
+    fn counts_up(&self) -> bool {
+        let values = Vec::from_iter(self.values().map(|(_, value)| value));
+        let starts = values.iter().filter(|&value| *value == values[0]).count();
+        matches!(values.first(), Some(0.0 | 1.0))
+            && starts <= (values.len() / 3).max(2)
+            && values.is_sorted_by(|&a, &b| b == a + 1.0 || b == values[0])
     }
 
     /// Whether the values are distinct whole numbers that, if `consecutive`, leave no gap.

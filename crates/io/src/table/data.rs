@@ -29,7 +29,6 @@ pub struct TableData {
     pub weights: Option<Vec<f64>>,
     /// The columns that were not asked to be ignored, but are no features.
     pub left_out: Vec<LeftOut>,
-
     file: String,
     target: Option<Target>,
 }
@@ -154,7 +153,6 @@ impl TableData {
             positions,
             weights,
             left_out,
-
             file: plan.file.clone(),
             target,
         };

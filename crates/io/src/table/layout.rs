@@ -125,7 +125,10 @@ impl<'a> Judge<'a> {
     /// The record that is the header, if any is.
     fn candidate(&self) -> Option<usize> {
         let records = &self.sample.records;
-        let spanning = records.iter().position(|record| self.spans_table(record));
+        let lacks_first_name =
+            |at: usize| self.sample.has_row_names(&records[at]) && self.is_before_row(at);
+        let spanning =
+            (0..records.len()).find(|&at| self.spans_table(&records[at]) || lacks_first_name(at));
         let mut at = spanning.or(records.first().map(|_| 0))?;
         while at + 1 < records.len() && self.is_wide_title(at) {
             at += 1;
@@ -184,14 +187,21 @@ impl<'a> Judge<'a> {
 
     /// Whether a record is a header with too few or too many names, which its rows will not match.
     fn is_unfitting_header(&self, at: usize) -> bool {
-        let (record, next) = (&self.sample.records[at], &self.sample.records[at + 1]);
-        let is_names = record.count(is_word) == record.extent()
+        let record = &self.sample.records[at];
+        record.count(is_word) == record.extent()
             && record.extent() > (self.sample.extent / 2).max(1)
-            && !record.is_comment();
-        let next_is_row = !self.names_numbers(next)
-            && !self.has_wanted_name(next)
-            && (next.count(is_number) > 0 || self.has_wanted_name(record));
-        (is_names || self.sample.has_row_names(record)) && next_is_row
+            && !record.is_comment()
+            && self.is_before_row(at)
+    }
+
+    /// Whether the next record is a row, and no header.
+    fn is_before_row(&self, at: usize) -> bool {
+        let records = &self.sample.records;
+        records.get(at + 1).is_some_and(|next| {
+            !self.names_numbers(next)
+                && !self.has_wanted_name(next)
+                && (next.count(is_number) > 0 || self.has_wanted_name(&records[at]))
+        })
     }
 
     fn has_wanted_name(&self, record: &Record) -> bool {

@@ -209,12 +209,12 @@ fn plain_number<T: Float>(
 fn width_fault(plan: &Plan, found: &str) -> String {
     let width = plan.roles.len();
     let (source, names) = if plan.layout.has_header {
-        ("the header names", "name every column, ")
+        ("the header names", ", name every column")
     } else {
         ("the table has", "")
     };
     format!(
-        "{source} {width} columns, but this row has {found}; {names}give every row a cell in \
-         each column, and quote a cell that holds the separator"
+        "{source} {width} columns, but this row has {found}; give every row a cell in each \
+         column{names}, and quote a cell that holds the separator"
     )
 }

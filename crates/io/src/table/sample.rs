@@ -27,6 +27,8 @@ pub(super) struct Record<'a> {
     pub line: usize,
     pub bytes: Range<usize>,
     starts_with_quote: bool,
+    /// If it does, the number of its cells that are numbers without quotes.
+    bare_numbers: usize,
 }
 
 pub(super) fn is_number(cell: &str) -> bool {
@@ -84,9 +86,13 @@ impl<'a> Sample<'a> {
             cursor.skip_empty_rows();
             let (start, line, mut cells) = (cursor.position, cursor.line, Vec::new());
             let starts_with_quote = *cursor.rest().first()? == b'"';
+            let mut bare_numbers = 0;
             loop {
+                let is_bare = !cursor.rest().starts_with(b"\"");
                 // A bad quote is reported once the rows are read.
-                cells.push(cursor.cell().ok()?);
+                let cell = cursor.cell().ok()?;
+                bare_numbers += usize::from(starts_with_quote && is_bare && is_number(&cell));
+                cells.push(cell);
                 if cells.len() > MAX_TABLE_COLUMNS || !cursor.next_cell() {
                     let bytes = start..cursor.position;
                     return Some(Record {
@@ -94,6 +100,7 @@ impl<'a> Sample<'a> {
                         line,
                         bytes,
                         starts_with_quote,
+                        bare_numbers,
                     });
                 }
             }
@@ -166,11 +173,15 @@ impl<'a> Sample<'a> {
     /// Whether `header` is one name short because each row starts with its own name in quotes, as
     /// R's `write.table` has it. Without the quotes, any of the names could be the missing one.
     pub fn has_row_names(&self, header: &Record) -> bool {
-        let mut rows = self.records.iter().filter(|row| row.line > header.line);
-        let mut seen = HashSet::default();
-        header.cells.len() + 1 == self.extent
+        let rows = || self.records.iter().filter(|row| row.line > header.line);
+        let (width, mut seen) = (header.cells.len() + 1, HashSet::default());
+        // An empty last column looks like a separator at each line's end, but for R's habit of
+        // quoting a row's number and no other.
+        let is_numbered = |row: &Record| is_number(row.cell(0)) && row.bare_numbers > 0;
+        (width == self.extent || width == self.width)
+            && (rows().any(|row| row.extent() == width) || rows().all(is_numbered))
             && header.starts_with_quote
-            && rows.all(|row| row.starts_with_quote && seen.insert(row.cell(0)))
+            && rows().all(|row| row.starts_with_quote && seen.insert(row.cell(0)))
     }
 
     pub fn is_numeric(&self, column: usize) -> bool {

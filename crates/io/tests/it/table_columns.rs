@@ -229,6 +229,18 @@ fn the_row_names_of_r_and_pandas_are_no_feature() {
         );
         assert_eq!(data.left_out[0].reason, Reason::RowNames);
     }
+    for (text, first) in [
+        ("\"Title\"\n\"k\",\"v\"\n\"p\",1\n\"q\",2\n", "k: p|q"),
+        (",x\n27,1\n21,2\n27,3\n", "1#: 27|21|27"),
+        ("\"a\",\"z\"\n\"4\",0.5,\n\"2\",1.5,\n", "a#: 0.5|1.5"),
+        (
+            "\"a\",\"z\"\n\"p\",0.5,\n\"q\",1.5,\n\"r\",2,7\n",
+            "a#: 0.5|1.5|2",
+        ),
+        ("\"a\",\"z\"\n\"4\",\"5\",\n\"2\",\"6\",\n", "a#: 4|2"),
+    ] {
+        assert_eq!(columns(&read_table(text).unwrap().x)[0], first, "{text}");
+    }
     let one_column = read_table("\"x\"\n\"1\" 5\n\"2\" 7\n").unwrap();
     assert_eq!(columns(&one_column.x), ["x#: 5|7"]);
     for text in [

@@ -20,32 +20,35 @@ const PENGUINS: &str = concat!(
     "/../../examples/data/penguins.csv"
 );
 
-/// Fits `estimator` to a few of the penguins.
+/// Fits `estimator` to every `step`-th penguin.
 fn fit<Y: Clone + Sync>(
     estimator: impl Fit<Matrix, Y, Model: IntoModel> + Clone,
     target: &str,
+    step: usize,
     targets: fn(&TableData) -> Vec<Y>,
 ) -> Model {
     let data = read_csv(PENGUINS, target).unwrap();
     let y = targets(&data);
     let rows = Data::new(&data.x, &y).unwrap();
     let rows = rows
-        .select(&Vec::from_iter((0..y.len()).step_by(14)))
+        .select(&Vec::from_iter((0..y.len()).step_by(step)))
         .unwrap();
     let pipeline = Encode::new().scale(Scale::Standard).then(estimator);
     Model::new(pipeline.fit_with(&rows, &Context::new()).unwrap()).unwrap()
 }
 
 fn classify(estimator: impl Fit<Matrix, Class, Model: IntoModel> + Clone) -> Model {
-    fit(estimator, "species", |data| data.classes().unwrap())
+    fit(estimator, "species", 14, |data| data.classes().unwrap())
 }
 
 fn regress(estimator: impl Fit<Matrix, f64, Model: IntoModel> + Clone) -> Model {
-    fit(estimator, "bill_depth_mm", |data| data.targets().unwrap())
+    fit(estimator, "bill_depth_mm", 14, |data| {
+        data.targets().unwrap()
+    })
 }
 
 fn explore(estimator: impl Fit<Matrix, (), Model: IntoModel> + Clone) -> Model {
-    fit(estimator, "year", |data| vec![(); data.x.len()])
+    fit(estimator, "year", 14, |data| vec![(); data.x.len()])
 }
 
 /// A few tagged sentences, as columns or as attributes.
@@ -184,7 +187,7 @@ samples! {
     "regression" ols: regress(Ols::new());
     "regression" linear: regress(Lasso::cross_validated().n_alphas(4));
     "regression" bayesian: regress(BayesianRegression::new());
-    "regression" wide_bayesian: regress(PolynomialFeatures::new(2).then(BayesianRegression::new()));
+    "regression" wide_bayesian: fit(PolynomialFeatures::new(4).then(BayesianRegression::new()), "bill_depth_mm", 170, |data| data.targets().unwrap());
     "regression" stepwise: regress(Stepwise::new());
     "regression" mars: regress(Mars::new().degree(2).end_span(2));
     "regression" loess: regress(Loess::new().degree(0).robust_iterations(1));
