@@ -23,7 +23,7 @@ pub(crate) trait Quadratic {
     fn advance(&mut self, j: usize, step: f64);
 
     /// The second derivatives among some coordinates, if forming and factoring them costs no more
-    /// than `sweeps` sweeps of those.
+    /// than `sweeps` sweeps of those. Only the upper triangle need be filled in.
     fn hessian(&self, _among: &[usize], _sweeps: usize) -> Option<Vec<f64>> {
         None
     }

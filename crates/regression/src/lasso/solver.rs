@@ -1,7 +1,11 @@
 //! Solving for one α after another, each from the solution before.
+//!
+//! Where columns are nearly dependent, rounding may leave the sum of squares without a minimum. A slope
+//! whose penalty is too weak to make up for that gets an L2 penalty of the rounding's size, a *brace*.
+//! What the braces cost counts towards the gap, so a fit that leans on them stops for precision.
 
 use super::squares::Squares;
-use crate::coordinate::{Coordinate, Quadratic, descend, working_set};
+use crate::coordinate::{Coordinate, descend, working_set};
 use crate::design::{Design, Target};
 use crate::{Context, ElasticNet, FitReport, LinearModel, Result, Stop};
 
@@ -83,11 +87,15 @@ impl<'a> Solver<'a> {
         let (mut sweeps, mut stuck) = (0, false);
         let report = loop {
             context.check()?;
-            if self.doubt() > 0.5 * settings.tol {
-                self.sharpen()?;
+            let (objective, gap, doubt) = self.assess(strengths);
+            if self.squares.is_rough() && !(..0.5 * settings.tol).contains(&doubt) {
+                // Slopes that single precision has led astray are no start for double precision.
+                *self = Self::new(self.design, self.y, usize::MAX, 0.0)?;
+                (sweeps, stuck) = (0, false);
+                continue;
             }
-            let (objective, gap) = self.duality_gap(strengths);
-            let gap = gap + self.doubt();
+            stuck |= settings.tol > 0.0 && doubt >= gap.max(settings.tol);
+            let gap = gap + doubt;
             let stop = match () {
                 () if gap < settings.tol => Some(Stop::Converged),
                 () if sweeps >= settings.max_iter => Some(Stop::IterationLimit),
@@ -101,7 +109,8 @@ impl<'a> Solver<'a> {
                     gap,
                 };
             }
-            let (mut set, is_complete) = working_set(self.coordinates(strengths));
+            let (mut set, is_complete) =
+                working_set(self.coordinates(strengths).map(|(c, pull, _)| (c, pull)));
             // The gap is about proportional to the violations.
             let reduction = if is_complete {
                 (0.3 * settings.tol / gap).clamp(0.01, 0.3)
@@ -139,14 +148,6 @@ impl<'a> Solver<'a> {
         )
     }
 
-    /// How much of the relative gap the rounding of the Gram matrix may hide.
-    fn doubt(&self) -> f64 {
-        if self.squares.error == 0.0 {
-            return 0.0;
-        }
-        self.squares.error * self.cancellation().powi(2)
-    }
-
     /// The size of the terms that cancel in a residual, in standard deviations of the target.
     fn cancellation(&self) -> f64 {
         let terms = self
@@ -159,46 +160,46 @@ impl<'a> Solver<'a> {
             .sum::<f64>()
     }
 
-    /// Goes on from the same solution in double precision.
-    fn sharpen(&mut self) -> Result<()> {
-        self.squares = Squares::new(self.design, self.y, usize::MAX, 0.0)?;
-        self.c
-            .iter()
-            .enumerate()
-            .for_each(|(j, &c)| self.squares.advance(j, c));
-        self.pulls = self.squares.pulls();
-        Ok(())
+    /// The curvature along slope `index` that rounding may have added or taken away.
+    fn least_curvature(&self, index: usize) -> f64 {
+        let squares = &self.squares;
+        squares.resolution * (squares.curvatures[index] + squares.means[index].powi(2))
     }
 
-    /// The slopes, each with its pull.
-    fn coordinates(&self, [l1, l2]: [f64; 2]) -> impl Iterator<Item = (Coordinate, f64)> {
+    /// The slopes, each with its pull and the part of its l2 that is a brace.
+    fn coordinates(&self, [l1, l2]: [f64; 2]) -> impl Iterator<Item = (Coordinate, f64, f64)> {
         self.design
             .scale
             .iter()
             .zip(1..)
             .map(move |(scale, index)| {
                 let (l1, l2) = ((l1 * scale).min(1e300), (l2 * scale * scale).min(1e300));
-                let curvature = self.squares.curvatures[index];
-                (
-                    Coordinate {
-                        index,
-                        value: self.c[index],
-                        curvature,
-                        l1,
-                        l2,
-                    },
-                    self.pulls[index],
-                )
+                // l1·|c| − ½·least·c² peaks at l1²/(2·least), which descent from ½·variance cannot
+                // pass if it is higher.
+                let least = self.least_curvature(index);
+                let is_weak = l1 * l1 < least * self.variance;
+                let braced = if is_weak { l2.max(least) } else { l2 };
+                let coordinate = Coordinate {
+                    index,
+                    value: self.c[index],
+                    curvature: self.squares.curvatures[index],
+                    l1,
+                    l2: braced,
+                };
+                (coordinate, self.pulls[index], braced - l2)
             })
     }
 
-    /// The objective, and its gap to the dual's at the residuals, as a share of the target's variance.
+    /// The objective; its gap to the dual's at the residuals; and how much more rounding and the braces
+    /// may hide. The last two are shares of the target's variance.
     ///
-    /// The residuals are tried shrunk until no pull exceeds its l1 and, given an l2, as they are.
-    fn duality_gap(&self, strengths: [f64; 2]) -> (f64, f64) {
+    /// The residuals are tried shrunk until no pull exceeds its l1, and until only those with an l2 do.
+    fn assess(&self, strengths: [f64; 2]) -> (f64, f64, f64) {
         let (mut mse, mut penalty, mut work, mut conjugate) = (self.variance, 0.0, 0.0, 0.0);
-        let (mut shrink, rounding) = (1.0_f64, 1e-14 + 4.0 * f64::EPSILON * self.cancellation());
-        for (coordinate, pull) in self.coordinates(strengths) {
+        let (mut for_all, mut for_straight, mut braces) = (1.0_f64, 1.0_f64, 0.0);
+        let cancellation = self.cancellation();
+        let rounding = 1e-14 + 4.0 * f64::EPSILON * cancellation;
+        for (coordinate, pull, brace) in self.coordinates(strengths) {
             let Coordinate {
                 index,
                 value,
@@ -209,21 +210,31 @@ impl<'a> Solver<'a> {
             if value != 0.0 {
                 mse -= value * (self.squares.moments[index] + pull);
                 penalty += coordinate.penalty(value);
+                braces += 0.5 * brace * value * value;
                 work += value * pull;
             }
             let excess = pull.abs() - l1;
-            // An excess that is only rounding must not keep a tiny α from converging.
-            if excess > 0.0 && excess.powi(2) > rounding.powi(2) * curvature * self.variance {
-                shrink = shrink.min(l1 / pull.abs());
+            if excess <= 0.0 {
+                continue;
+            }
+            if l2 > 0.0 && l2 >= self.least_curvature(index) {
+                for_all = for_all.min(l1 / pull.abs());
                 conjugate += 0.5 * excess * excess / l2;
+            } else if excess.powi(2) > rounding.powi(2) * curvature * self.variance {
+                // An excess that is only rounding must not keep a small α from converging.
+                for_straight = for_straight.min(l1 / pull.abs());
             }
         }
-        let mse = mse.max(0.0);
-        let shrunk = 0.5 * (1.0 - shrink).powi(2) * mse + penalty - shrink * work;
-        let gap = shrunk.min(penalty + conjugate - work).max(0.0);
+        let gap_at =
+            |shrink: f64| 0.5 * (1.0 - shrink).powi(2) * mse.abs() + penalty - shrink * work;
+        let gap = gap_at(for_all.min(for_straight)).min(gap_at(for_straight) + conjugate);
+        // Only rounding makes either negative, so it is at least that large.
+        let hidden = braces - mse.min(0.0) - gap.min(0.0);
+        let variance = self.variance.max(f64::MIN_POSITIVE);
         (
-            0.5 * mse + penalty,
-            gap / self.variance.max(f64::MIN_POSITIVE),
+            0.5 * mse.max(0.0) + penalty - braces,
+            gap.max(0.0) / variance,
+            hidden / variance + self.squares.error * cancellation.powi(2),
         )
     }
 }

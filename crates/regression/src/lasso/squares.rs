@@ -20,6 +20,8 @@ pub(super) struct Squares {
     pub moments: Vec<f64>,
     /// How far a covariance may be off, as a share of the two standard deviations' product.
     pub error: f64,
+    /// The share of a column's mean square below which a curvature may be nothing but rounding.
+    pub resolution: f64,
     form: Form,
 }
 
@@ -58,8 +60,10 @@ impl Squares {
             add_scaled(row, -mean, &means);
         }
         let moments = gram[width * (width + 1)..].to_vec();
+        let error = if is_rough { ROUGH_ERROR } else { f64::EPSILON };
         Ok(Self {
-            error: if is_rough { ROUGH_ERROR } else { 0.0 },
+            error,
+            resolution: resolution(design).max(error),
             target_mean: means[width],
             means,
             curvatures: gram
@@ -98,6 +102,7 @@ impl Squares {
         let (means, curvatures, moments) = sums.into_iter().collect();
         Ok(Self {
             error: 0.0,
+            resolution: resolution(design),
             means,
             target_mean,
             curvatures,
@@ -108,6 +113,10 @@ impl Squares {
                 mean: 0.0,
             },
         })
+    }
+
+    pub fn is_rough(&self) -> bool {
+        self.error > f64::EPSILON
     }
 
     pub fn pulls(&self) -> Vec<f64> {
@@ -128,6 +137,12 @@ impl Squares {
             } => columns.dot(j, residuals) - self.means[j] * mean,
         }
     }
+}
+
+/// Rounding grows with the terms in a covariance, and with the columns that a direction combines.
+fn resolution(design: &Design<'_>) -> f64 {
+    let rows = design.rows() as f64;
+    4.0 * f64::EPSILON * (rows.sqrt() + rows.min(design.width() as f64))
 }
 
 impl Quadratic for Squares {

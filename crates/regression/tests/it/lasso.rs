@@ -198,3 +198,79 @@ fn nearly_dependent_columns_take_few_sweeps() {
         );
     }
 }
+
+/// Half the mean squared error, from the rows.
+fn half_mse(fits: &[f64], y: &[f64]) -> f64 {
+    let squares = fits.iter().zip(y).map(|(fit, y)| (fit - y).powi(2));
+    0.5 * squares.sum::<f64>() / y.len() as f64
+}
+
+/// Three columns with a target, and `columns` mixtures of them that are off by up to `noise`.
+fn of_rank_three(rows: usize, columns: usize, noise: f64) -> (Matrix, Matrix, Vec<f64>) {
+    let (factors, y) = data::regression(rows, 3, 1.0, 1);
+    let mixtures = changed(&factors, |x| {
+        let wave = |k: usize| ((k * k) as f64).sin();
+        let mixture = |j: usize| (0..3).map(|k| x[k] * wave(3 * j + k)).sum::<f64>();
+        Vec::from_iter((0..columns).map(|j| mixture(j) + noise * (1e6 * mixture(j)).sin()))
+    });
+    (factors, mixtures, y)
+}
+
+#[test]
+fn columns_dependent_but_for_rounding_do_not_lead_astray() {
+    let times = matrix(1, (0..200).map(|row| f64::from(row) / 200.0));
+    let powers = |most| changed(&times, |t| (1..=most).map(|k| t[0].powi(k)).collect());
+    let wave = (0..200).map(|row| (0.03 * f64::from(row)).sin() + f64::from(row * row).sin() / 3.0);
+    let mut cases = vec![((powers(6), powers(15), Vec::from_iter(wave)), 1e-6)];
+    cases.extend([1e-6, 1e-7, 1e-8, 0.0].map(|noise| (of_rank_three(300, 20, noise), 1e-6)));
+    // The residuals' form, and a Gram matrix in single precision.
+    cases.extend([
+        (of_rank_three(30, 40, 1e-8), 1e-6),
+        (of_rank_three(5000, 60, 1e-7), 1e-4),
+    ]);
+    for (case, ((few, x, y), tol)) in cases.into_iter().enumerate() {
+        let bound = half_mse(
+            &Ols::new().fit(&few, &y).unwrap().predict(&few).unwrap(),
+            &y,
+        );
+        for (alpha, ratio) in [(0.0, 1.0), (1e-12, 1.0), (1e-10, 1.0), (1e-14, 0.5)] {
+            let estimator = ElasticNet::new().alpha(alpha).l1_ratio(ratio).tol(tol);
+            let model = estimator.fit(&x, &y).unwrap();
+            let penalty = |c: &f64| alpha * (ratio * c.abs() + 0.5 * (1.0 - ratio) * c * c);
+            let objective = half_mse(&model.predict(&x).unwrap(), &y)
+                + model.coefficients().iter().map(penalty).sum::<f64>();
+            let report = model.report().unwrap();
+            let place = format!("case {case} at {alpha}: {objective}, {bound}, {report:?}");
+            assert!(objective < 1.001 * bound, "{place}");
+            assert!(
+                (objective - report.objective).abs() < 1e-3 * bound,
+                "{place}"
+            );
+            assert!(report.iterations < 5000, "{place}");
+        }
+    }
+}
+
+#[test]
+fn a_minimum_that_rounding_hides_is_not_claimed() {
+    let (_, x, y) = of_rank_three(300, 20, 1e-7);
+    let model = Lasso::new().alpha(0.0).fit(&x, &y).unwrap();
+    assert_eq!(model.report().unwrap().stop, Stop::Precision);
+}
+
+#[test]
+fn the_path_reaches_a_small_column_beside_dependent_large_ones() {
+    let (_, x, y) = of_rank_three(300, 20, 1e-7);
+    let small = |row: usize| ((row * row) as f64).sin();
+    let row = |row| {
+        [
+            Vec::from_iter(x.row_to_vec(row).iter().map(|x| 1e6 * x)),
+            vec![1e-4 * small(row)],
+        ]
+        .concat()
+    };
+    let x = matrix(21, (0..300).flat_map(row));
+    let y = Vec::from_iter(y.iter().enumerate().map(|(row, y)| y + 3.0 * small(row)));
+    let model = Lasso::cross_validated().fit(&x, &y).unwrap();
+    assert!(half_mse(&model.predict(&x).unwrap(), &y) < 0.6);
+}
