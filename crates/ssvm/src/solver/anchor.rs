@@ -9,6 +9,9 @@
 //! A larger κ shrinks the first faster and the second more slowly, so κ is set to balance them.
 //! One pass may be too little work between two moves of the anchor, and the gap then levels off.
 //! Each time that happens κ gets a lower ceiling, down to 0, where every step gains.
+//!
+//! While the dual is below 0, its value at α = 0, u is far too long and only the anchor holds w back
+//! from it. So κ does not fall until the dual has recovered.
 
 use super::regulariser;
 
@@ -22,6 +25,15 @@ const FEW_WEIGHTS: usize = 64;
 const CRAWL: f64 = 0.4;
 /// The pass at which progress is first noted. It is judged each time that the passes have doubled.
 const FIRST_REVIEW: u64 = 64;
+
+/// Where a pass has left the solver.
+#[derive(Clone, Copy)]
+pub(super) struct Standing {
+    /// The sum of the examples' gaps.
+    pub gap: f64,
+    pub strain: f64,
+    pub dual: f64,
+}
 
 pub(super) struct Anchor {
     /// κ.
@@ -61,8 +73,18 @@ impl Anchor {
         (1.0 + self.stiffness).recip()
     }
 
+    /// The standing at `w`, given Σ α·Δ and the examples' `gap`.
+    pub fn standing(&self, w: &[f64], loss: f64, gap: f64) -> Standing {
+        let (regulariser, strain) = self.energies(w);
+        Standing {
+            gap,
+            strain,
+            dual: loss - regulariser,
+        }
+    }
+
     /// ½‖u‖² and the strain.
-    pub fn energies(&self, w: &[f64]) -> (f64, f64) {
+    fn energies(&self, w: &[f64]) -> (f64, f64) {
         if self.stiffness == 0.0 {
             return (regulariser(w), 0.0);
         }
@@ -76,10 +98,12 @@ impl Anchor {
     }
 
     /// Moves the anchor to `w` after the pass `pass`, adapts κ, and updates `w` for the same u.
-    pub fn follow(&mut self, w: &mut [f64], pass: u64, gap: f64, strain: f64) {
+    pub fn follow(&mut self, w: &mut [f64], pass: u64, standing: Standing) {
         let before = self.stiffness;
-        self.review(pass, gap + strain);
-        let wanted = (1.0 + before) * self.balance(gap, strain);
+        if standing.dual >= 0.0 {
+            self.review(pass, standing.gap + standing.strain);
+        }
+        let wanted = (1.0 + before) * self.balance(standing);
         self.stiffness = wanted.clamp(1.0, self.ceiling) - 1.0;
         if before + self.stiffness > 0.0 {
             let momentum = before * self.give();
@@ -90,11 +114,13 @@ impl Anchor {
         }
     }
 
-    /// The factor of 1 + κ that brings `gap` and `strain` nearer to each other.
-    fn balance(&mut self, gap: f64, strain: f64) -> f64 {
+    /// The factor of 1 + κ that brings the gap and the strain nearer to each other.
+    fn balance(&mut self, standing: Standing) -> f64 {
+        let Standing { gap, strain, dual } = standing;
         let crawls = gap > CRAWL * std::mem::replace(&mut self.last_gap, gap);
         let raises = (crawls || self.stiffness > 0.0) && strain < 0.1 * gap;
-        if !raises && strain <= 3.0 * gap {
+        let lowers = strain > 3.0 * gap && dual >= 0.0;
+        if !raises && !lowers {
             return 1.0;
         }
         // A κ that kept swinging would make the weights swing ever wider, so each turn is smaller.

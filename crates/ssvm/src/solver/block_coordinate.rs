@@ -28,6 +28,8 @@ use super::{
 use crate::Rescaling;
 
 const LARGEST_BATCH: usize = 64;
+/// The primal does not fall steadily, so a long fit measures it this often and keeps the best weights.
+const CHECKPOINT: u64 = 32;
 
 /// Which blocks improve again between passes, and for how long.
 pub(crate) struct Revisits {
@@ -77,11 +79,11 @@ pub(crate) trait Block<O: Oracle>: Send + Sized {
 pub(super) fn solve<O: Oracle, B: Block<O>>(
     job: &Job<O>,
     duals: Vec<Duals<O::Output>>,
-    earlier: Option<Aligned<f64>>,
+    mut earlier: Option<Aligned<f64>>,
 ) -> Result<Outcome<O::Output>> {
     let mut ascent = Ascent::<O, B>::new(job, duals)?;
     // The dual converges long before the primal, so good earlier weights can end the fit early.
-    let known = earlier
+    let mut known = earlier
         .as_ref()
         .map_or(Ok(f64::INFINITY), |weights| job.primal(weights))?;
     let (mut passes, mut dual) = (0, f64::NEG_INFINITY);
@@ -89,22 +91,30 @@ pub(super) fn solve<O: Oracle, B: Block<O>>(
         let gap = ascent.pass()?;
         ascent.revisit(gap)?;
         passes += 1;
-        let (regulariser, strain) = ascent.anchor.energies(&ascent.w);
-        let current = ascent.expected_loss() - regulariser;
-        dual = dual.max(current);
+        let standing = ascent
+            .anchor
+            .standing(&ascent.w, ascent.expected_loss(), gap);
+        dual = dual.max(standing.dual);
         // The gaps were summed while the weights moved, and have shrunk to a third or half since.
-        let estimate = known.min(current + strain + 0.3 * gap);
+        let estimate = known.min(standing.dual + standing.strain + 0.3 * gap);
         job.show(passes, estimate, dual);
         if job.is_close(estimate, dual)
             || passes == job.options.max_iter
-            || !(current + gap).is_finite()
+            || passes % CHECKPOINT == 0
+            || !(standing.dual + gap).is_finite()
         {
             let primal = job.primal(&ascent.w)?;
             if let Some(report) = job.verdict(passes, primal.min(known), dual)? {
                 break report;
             }
+            if passes >= CHECKPOINT && primal < known {
+                earlier
+                    .get_or_insert_with(|| Aligned::zeros(ascent.w.len()))
+                    .copy_from_slice(&ascent.w);
+                known = primal;
+            }
         }
-        ascent.anchor.follow(&mut ascent.w, passes, gap, strain);
+        ascent.anchor.follow(&mut ascent.w, passes, standing);
     };
     let weights = earlier
         .filter(|_| report.objective == known)

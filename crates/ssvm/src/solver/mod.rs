@@ -120,7 +120,7 @@ pub(crate) fn solve<O: Oracle>(
     let (earlier, support) = start.map(|start| (start.weights, start.support)).unzip();
     let duals = job.first_duals(&support.unwrap_or_default());
     // Inside the pool, handing out a batch wakes no sleeping caller.
-    rayon::scope(|_| match (options.solver, options.rescaling) {
+    let mut outcome = rayon::scope(|_| match (options.solver, options.rescaling) {
         (Solver::BlockCoordinate, Rescaling::Margin) => {
             block_coordinate::solve::<O, O::Block>(&job, duals, earlier)
         }
@@ -128,7 +128,11 @@ pub(crate) fn solve<O: Oracle>(
             block_coordinate::solve::<O, Planes<_>>(&job, duals, earlier)
         }
         (Solver::CuttingPlane, _) => cutting_plane::solve(&job, duals, earlier),
-    })
+    })?;
+    if outcome.report.stop == Stop::IterationLimit {
+        job.shrink(&mut outcome.weights, &mut outcome.report)?;
+    }
+    Ok(outcome)
 }
 
 /// `dimension` weights of 0, or an error if they cannot be held.
@@ -190,6 +194,17 @@ impl<O: Oracle> Job<'_, O> {
 
     fn primal(&self, w: &[f64]) -> Result<f64> {
         Ok(regulariser(w) + self.risk(w)?)
+    }
+
+    /// Halves `w` until its objective is no worse than that of 0. Predictions stay as they are.
+    fn shrink(&self, w: &mut [f64], report: &mut FitReport) -> Result<()> {
+        let (at_zero, dual) = (self.risk(&zeros(w.len())?)?, dual_objective(report));
+        while report.objective > at_zero {
+            w.iter_mut().for_each(|weight| *weight *= 0.5);
+            report.objective = self.primal(w)?;
+            report.gap = relative_gap(report.objective, dual);
+        }
+        Ok(())
     }
 
     /// Σ Cᵢξᵢ at `w`.

@@ -304,6 +304,38 @@ fn unscaled_columns_and_repeated_rows_take_few_passes() {
 }
 
 #[test]
+fn a_fit_that_stops_short_beats_zero_weights_and_shorter_fits() {
+    let (x, y) = data::blobs(200, 5, 2, 1.5, 4);
+    let income = |column, value| {
+        if column == 0 {
+            5e4 + 2e4 * value
+        } else {
+            value
+        }
+    };
+    let x = mapped(&x, income);
+    let objective = |solver, limit| {
+        let svm = MulticlassSvm::default().solver(solver).max_iter(limit);
+        let model = svm.fit(&x, &y).unwrap();
+        let objective = model.report().objective;
+        assert_close(objective, primal(&model, &x, &y), 1e-9);
+        assert!(objective <= 200.0, "{solver:?} at {limit}: {objective}");
+        objective
+    };
+    for solver in SOLVERS {
+        for limit in [1, 2, 5, 40] {
+            objective(solver, limit);
+        }
+    }
+    let objectives = [128, 140, 320, 1000].map(|limit| objective(Solver::BlockCoordinate, limit));
+    assert!(objectives[1..].iter().all(|&later| later <= objectives[0]));
+    assert!(
+        objectives[3] <= objectives[2] && objectives[3] < 0.9 * objectives[0],
+        "{objectives:?}"
+    );
+}
+
+#[test]
 fn wide_dense_rows_give_the_model_of_their_attributes() {
     let (x, y) = data::blobs(30, 70, 3, 0.2, 3);
     let rows = Vec::from_iter((0..30).map(|row| x.row_to_vec(row)));
