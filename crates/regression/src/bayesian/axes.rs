@@ -126,10 +126,14 @@ impl Axes {
 
     /// The standard deviation of βᵀz.
     pub fn deviation(&self, z: &[f64]) -> f64 {
-        let learnt = self
-            .each(z.len())
-            .map(|(axis, left)| (1.0 - left * left) * dot(axis, z).powi(2));
-        self.prior_deviation * (dot(z, z) - learnt.sum::<f64>()).abs().sqrt()
+        // What lies across the axes is formed as a vector, since a difference of squares would cancel.
+        let (mut across, mut along) = (z.to_vec(), 0.0);
+        for (axis, left) in self.each(z.len()) {
+            let projection = dot(axis, &across);
+            add_scaled(&mut across, -projection, axis);
+            along += (left * projection).powi(2);
+        }
+        self.prior_deviation * (dot(&across, &across) + along).sqrt()
     }
 
     /// Adds the slopes' part to the `errors` of the intercept and of each slope.
@@ -140,8 +144,15 @@ impl Axes {
             (variances.iter_mut().zip(axis))
                 .for_each(|(variance, v)| *variance -= (1.0 - left * left) * v * v);
         }
-        for (error, variance) in errors[1..].iter_mut().zip(variances) {
-            *error = self.prior_deviation * variance.abs().sqrt();
+        for (j, (error, variance)) in errors[1..].iter_mut().zip(variances).enumerate() {
+            // The difference cancels for a column that the axes nearly span: at most about one for each.
+            *error = if variance > 1e-3 {
+                self.prior_deviation * variance.sqrt()
+            } else {
+                self.deviation(&Vec::from_iter(
+                    (0..centre.len()).map(|k| f64::from(k == j)),
+                ))
+            };
         }
     }
 

@@ -40,13 +40,15 @@ impl<'a> Solver<'a> {
     }
 
     /// The least covariance with the target, and the least standard deviation, of the columns whose
-    /// correlation with it is at least a tenth of the greatest.
+    /// correlation with it is at least a tenth of the greatest, and more than chance would give any.
     pub fn least_telling(&self) -> [f64; 2] {
         let correlation = |[covariance, deviation]: [f64; 2]| covariance / deviation;
         let greatest = self.columns().map(correlation).fold(0.0, f64::max);
+        let [rows, columns] = [self.design.rows(), self.design.scale.len()].map(|n| n as f64);
+        let chance = (2.0 * columns.ln() / rows * self.variance).sqrt() / self.y.scale;
         let telling = self
             .columns()
-            .filter(|&column| correlation(column) > 0.1 * greatest);
+            .filter(|&column| correlation(column) > chance.max(0.1 * greatest));
         telling.fold([f64::MAX; 2], |least, own| {
             [least[0].min(own[0]), least[1].min(own[1])]
         })

@@ -117,3 +117,23 @@ fn wide_rows_that_tell_nothing_leave_the_prior() {
         assert_close(&model.covariance().unwrap()[1][1..3], &[0.25, 0.0], 1e-12);
     }
 }
+
+#[test]
+fn wide_errors_keep_their_digits_when_the_noise_is_tiny() {
+    let (x, y) = wideberth_testkit::data::regression(40, 600, 0.0, 1);
+    // The first row measures the first slope alone.
+    let unit = (0..600).map(|j| f64::from(j == 0));
+    let x = matrix(600, unit.chain((1..40).flat_map(|row| x.row_to_vec(row))));
+    let estimator = BayesianRegression::new()
+        .fit_intercept(false)
+        .noise_precision(1e16);
+    let model = estimator.fit(&x, &y).unwrap();
+    // The fit at a training row is as uncertain as the noise, which a new value adds again.
+    assert_within(
+        &model.predictive_variances(&x).unwrap(),
+        &[2e-16; 40],
+        1e-6,
+        0.0,
+    );
+    assert_within(&model.standard_errors()[..1], &[1e-8], 1e-6, 0.0);
+}

@@ -274,3 +274,22 @@ fn the_path_reaches_a_small_column_beside_dependent_large_ones() {
     let model = Lasso::cross_validated().fit(&x, &y).unwrap();
     assert!(half_mse(&model.predict(&x).unwrap(), &y) < 0.6);
 }
+
+#[test]
+fn chance_correlations_do_not_lengthen_the_path() {
+    let ((telling, y), (noise, _)) = (
+        data::regression(150, 3, 1.0, 1),
+        data::regression(150, 300, 1.0, 2),
+    );
+    let row = |row| {
+        let mut noise = noise.row_to_vec(row);
+        noise[..20].iter_mut().for_each(|x| *x *= 1e-8);
+        [telling.row_to_vec(row), noise].concat()
+    };
+    let x = matrix(303, (0..150).flat_map(row));
+    let path = Lasso::new()
+        .n_alphas(2)
+        .path(&Data::new(&x, &y).unwrap(), &Context::new())
+        .unwrap();
+    assert_close(&[path[0].alpha() / path[1].alpha()], &[1e3], 1e-9);
+}
