@@ -23,6 +23,9 @@ const CROWDED_STIFFNESS: f64 = 15.0;
 const FEW_WEIGHTS: usize = 64;
 /// The anchor is put to use once a pass leaves this share of the last one's gap.
 const CRAWL: f64 = 0.4;
+/// Below this share of slack in Σ α·Δ the data are all but separated. The gap then grows with C and
+/// the strain does not, so balancing them would raise κ to no purpose.
+const SLACK_SHARE: f64 = 0.05;
 /// The pass at which progress is first noted. It is judged each time that the passes have doubled.
 const FIRST_REVIEW: u64 = 64;
 
@@ -33,6 +36,8 @@ pub(super) struct Standing {
     pub gap: f64,
     pub strain: f64,
     pub dual: f64,
+    /// Whether the outputs with weight fall short of their margins: Σ α·(Δ − w·a) is well above 0.
+    has_slack: bool,
 }
 
 pub(super) struct Anchor {
@@ -75,26 +80,23 @@ impl Anchor {
 
     /// The standing at `w`, given Σ α·Δ and the examples' `gap`.
     pub fn standing(&self, w: &[f64], loss: f64, gap: f64) -> Standing {
-        let (regulariser, strain) = self.energies(w);
+        // ‖u‖², w·u and ‖u − w‖².
+        let (squares, margins, pulls) = if self.stiffness == 0.0 {
+            let squares = 2.0 * regulariser(w);
+            (squares, squares, 0.0)
+        } else {
+            (w.iter().zip(&self.centre)).fold((0.0, 0.0, 0.0), |sums, (w, z)| {
+                let pull = self.stiffness * (w - z);
+                let u = w + pull;
+                (sums.0 + u * u, sums.1 + w * u, sums.2 + pull * pull)
+            })
+        };
         Standing {
             gap,
-            strain,
-            dual: loss - regulariser,
+            strain: 0.5 * pulls,
+            dual: loss - 0.5 * squares,
+            has_slack: loss - margins > SLACK_SHARE * loss,
         }
-    }
-
-    /// ½‖u‖² and the strain.
-    fn energies(&self, w: &[f64]) -> (f64, f64) {
-        if self.stiffness == 0.0 {
-            return (regulariser(w), 0.0);
-        }
-        (w.iter().zip(&self.centre)).fold((0.0, 0.0), |(regulariser, strain), (w, z)| {
-            let pull = self.stiffness * (w - z);
-            (
-                regulariser + 0.5 * (w + pull) * (w + pull),
-                strain + 0.5 * pull * pull,
-            )
-        })
     }
 
     /// Moves the anchor to `w` after the pass `pass`, adapts κ, and updates `w` for the same u.
@@ -116,9 +118,14 @@ impl Anchor {
 
     /// The factor of 1 + κ that brings the gap and the strain nearer to each other.
     fn balance(&mut self, standing: Standing) -> f64 {
-        let Standing { gap, strain, dual } = standing;
+        let Standing {
+            gap,
+            strain,
+            dual,
+            has_slack,
+        } = standing;
         let crawls = gap > CRAWL * std::mem::replace(&mut self.last_gap, gap);
-        let raises = (crawls || self.stiffness > 0.0) && strain < 0.1 * gap;
+        let raises = has_slack && (crawls || self.stiffness > 0.0) && strain < 0.1 * gap;
         let lowers = strain > 3.0 * gap && dual >= 0.0;
         if !raises && !lowers {
             return 1.0;

@@ -304,6 +304,18 @@ fn unscaled_columns_and_repeated_rows_take_few_passes() {
 }
 
 #[test]
+fn separable_data_takes_few_passes_at_any_c() {
+    let (x, y) = data::blobs(180, 13, 3, 0.7, 1);
+    for c in [1e2, 1e4, 1e6] {
+        let report = MulticlassSvm::default().c(c).fit(&x, &y).unwrap().report();
+        assert!(
+            report.converged() && report.iterations < 250,
+            "{c}: {report:?}"
+        );
+    }
+}
+
+#[test]
 fn a_fit_that_stops_short_beats_zero_weights_and_shorter_fits() {
     let (x, y) = data::blobs(200, 5, 2, 1.5, 4);
     let income = |column, value| {
