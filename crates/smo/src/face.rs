@@ -79,3 +79,45 @@ fn balance(rates: &mut [f64], group_of: impl Fn(usize) -> u8) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_of_two_groups_keeps_its_sum_and_its_bounds() {
+        const LEN: usize = 12;
+        // A linear kernel of rank 2 leaves flat directions, which end on a bound.
+        let points = Vec::from_iter((0..LEN).map(|i| [(i as f64).sin(), (i * i % 7) as f64]));
+        let kernel =
+            Vec::from_iter((0..LEN * LEN).map(|k| dot(&points[k / LEN], &points[k % LEN])));
+        let values = |variables: &[Variable]| Vec::from_iter(variables.iter().map(|v| v.value));
+        let scores =
+            |values: &[f64]| Vec::from_iter(kernel.chunks(LEN).map(|row| -dot(row, values)));
+        let start: [f64; LEN] = std::array::from_fn(|i| if i < 7 { 0.5 } else { -0.7 });
+        let mut variables = Vec::from_iter((0..LEN).map(|i| Variable {
+            id: i as u32,
+            point: i as u32,
+            group: u8::from(start[i] < 0.0),
+            value: start[i],
+            lower: start[i].floor(),
+            upper: start[i].ceil(),
+            score: scores(&start)[i],
+        }));
+
+        descend(&mut variables, &kernel, 1e-6);
+
+        let end = values(&variables);
+        for group in [0..7, 7..LEN] {
+            let change: f64 = group.map(|i| end[i] - start[i]).sum();
+            assert!(change.abs() < 1e-12, "{change}");
+        }
+        for (variable, score) in variables.iter().zip(scores(&end)) {
+            assert!((variable.lower..=variable.upper).contains(&variable.value));
+            assert!((variable.score - score).abs() < 1e-9);
+        }
+        assert!(variables.iter().any(|variable| !variable.is_free()));
+        let objective = |values: &[f64]| -0.5 * dot(values, &scores(values));
+        assert!(objective(&end) < 0.5 * objective(&start));
+    }
+}

@@ -1,8 +1,8 @@
 //! Columns sorted once, and kept sorted as nodes are split.
 //!
-//! A column is two runs: its negative values and its positive ones, each from the outermost towards
-//! 0. Any split parts the start of one run from all other rows, so zeros are never stored or visited.
-//! A column without zeros is one ascending run, like that of negative values.
+//! A column is one ascending run if it has no zeros, and otherwise two: its negative values and its
+//! positive ones, each from the outermost towards 0. Any split parts the start of one run from all
+//! other rows, so zeros are never stored or visited.
 
 use rayon::prelude::*;
 use wideberth_estimator::{Context, Result, Samples};

@@ -14,7 +14,8 @@ use super::problem::{Problem, Solution, Targets, overflow};
 
 /// The penalty on Σβᵢ, relative to the mean squared norm of a row.
 const PENALTY: f64 = 0.1;
-/// How far a step goes beside the exact one. Any factor below 2 gains, and this one saves passes.
+/// How far a step goes beside the exact one. Any factor below 2 gains. This one saves passes where
+/// rows pull against each other; with far more columns than rows it can cost up to a third more.
 const RELAXATION: f64 = 1.25;
 /// After every so many passes, descent gives up unless the gap has fallen tenfold.
 const PATIENCE: u64 = 40;
