@@ -5,6 +5,7 @@
 
 mod bounds;
 mod columns;
+mod exact;
 mod lloyd;
 mod mini_batch;
 mod model;

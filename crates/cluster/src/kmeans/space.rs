@@ -1,4 +1,4 @@
-//! Squared distances from rows to centres: rough ones in blocks, and exact ones singly.
+//! The rows to be clustered, and their rough squared distances from centres, in blocks.
 //!
 //! Rough values are in single precision and in scaled units. A [`Screen`] bounds
 //! their errors. A dense row a is *lifted* to (a, 1, ‖a‖²) and a centre c to
@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use wideberth_estimator::{Samples, rescaled::rescale_rows};
 use wideberth_neighbors::{Norm, Screen};
 use wideberth_vectors::products::{multiply_padded, padded};
-use wideberth_vectors::simd::{Aligned, Simd, f64x8, load, prelude::*, splat, store};
+use wideberth_vectors::simd::{Aligned, Simd, load, prelude::*, splat, store};
 use wideberth_vectors::{
-    Float, Matrix, MatrixView, Row, Rows, SparseRow, slices, sparse, vectorized, with_rows,
+    Float, Matrix, MatrixView, Row, Rows, SparseRow, slices, vectorized, with_rows,
 };
 
 use super::Centres;
@@ -46,9 +46,9 @@ pub(super) struct Batch {
 
 /// Centres, ready to be measured against.
 pub(super) struct Targets {
-    centres: Matrix,
+    pub centres: Matrix,
     /// For sparse rows.
-    norms: Vec<f64>,
+    pub norms: Vec<f64>,
     /// `[centre][column]`, lifted, for a batch of dense rows.
     lifted: Vec<f32>,
     /// The transpose with padded lines, for single rows.
@@ -367,52 +367,6 @@ impl<'a> Space<'a> {
         with_rows!(&self.x, x => rows.iter().for_each(|&row| x.row(row).prefetch()));
     }
 
-    /// The squared distance from a row to a centre, in the data's units.
-    #[inline(always)]
-    pub(super) fn exact(&self, row: usize, targets: &Targets, centre: usize) -> f64 {
-        match (&self.x, &targets.centres) {
-            (MatrixView::SparseF32(x), MatrixView::DenseF64(centres)) => {
-                sparse_distance(x.row(row), &centres[centre], targets.norms[centre])
-            }
-            (MatrixView::SparseF64(x), MatrixView::DenseF64(centres)) => {
-                sparse_distance(x.row(row), &centres[centre], targets.norms[centre])
-            }
-            _ => Norm::Squares.between(&self.x, row, &targets.centres, centre),
-        }
-    }
-
-    /// The squared distance from each row to the centre that its label names.
-    pub(super) fn distances(&self, targets: &Targets, labels: &[u32]) -> Vec<f64> {
-        let (mut distances, step) = (vec![0.0; labels.len()], self.x.rows_per_task().min(4096));
-        let tasks = distances
-            .par_chunks_mut(step)
-            .zip(labels.par_chunks(step))
-            .enumerate();
-        tasks.for_each(|(task, (out, labels))| {
-            self.write_distances(targets, task * step, labels, out)
-        });
-        distances
-    }
-
-    /// Unlike [`exact`](Self::exact), these decide no ties, so they are summed in the fastest order.
-    fn write_distances(&self, targets: &Targets, first: usize, labels: &[u32], out: &mut [f64]) {
-        let rows = (first..).zip(labels).zip(out);
-        match (&self.x, &targets.centres) {
-            (MatrixView::DenseF32(x), MatrixView::DenseF64(centres)) => {
-                vectorized!(simd => for ((row, &label), out) in rows {
-                    *out = dense_distance(simd, x.row(row), centres.row(label as usize));
-                })
-            }
-            (MatrixView::DenseF64(x), MatrixView::DenseF64(centres)) => {
-                vectorized!(simd => for ((row, &label), out) in rows {
-                    *out = dense_distance(simd, x.row(row), centres.row(label as usize));
-                })
-            }
-            _ => rows
-                .for_each(|((row, &label), out)| *out = self.exact(row, targets, label as usize)),
-        }
-    }
-
     /// The rows at `rows` as centres.
     pub(super) fn centres_at(&self, rows: &[usize]) -> Centres {
         self.x.select(rows).to_dense()
@@ -439,33 +393,4 @@ fn table(
         });
     table[norms * width..][k..width].fill(ABSENT);
     table
-}
-
-#[inline(always)]
-fn dense_distance<S: Simd, T: Float>(simd: S, row: &[T], centre: &[f64]) -> f64 {
-    let ((runs, rest), (centres, last)) = (row.as_chunks::<8>(), centre.as_chunks::<8>());
-    // Two sums hide the latency of the additions.
-    let mut sums = [f64x8::splat(simd, 0.0); 2];
-    for (run, centre) in runs.iter().zip(centres) {
-        let difference =
-            f64x8::from_slice(simd, &run.map(T::to_f64)) - f64x8::from_slice(simd, centre);
-        sums = [sums[1], difference.mul_add(difference, sums[0])];
-    }
-    let squares = (rest.iter().zip(last)).map(|(value, centre)| (value.to_f64() - centre).powi(2));
-    (sums[0] + sums[1]).reduce_sum() + squares.sum::<f64>()
-}
-
-/// Takes the row's entries alone, unless the rest of the centre's norm would cancel.
-fn sparse_distance<T: Float>(row: SparseRow<'_, T>, centre: &[f64], norm: f64) -> f64 {
-    let (mut differences, mut covered) = (0.0, 0.0);
-    for (column, value) in row.entries() {
-        differences += (value - centre[column]).powi(2);
-        covered += centre[column].powi(2);
-    }
-    let distance = differences + (norm - covered);
-    if distance >= 1e-3 * norm {
-        distance
-    } else {
-        sparse::squared_distance_dense(row, centre)
-    }
 }

@@ -87,19 +87,20 @@ pub(super) fn within<S: Simd, const N: usize>(simd: S, norms: &[f64; N], limit: 
     mask as u32
 }
 
+/// The lane of the least of the `chosen` norms, and that norm, which it puts out of reach. If an
+/// unchosen one is less, it takes the first instead.
 #[inline(always)]
-pub(super) fn least<S: Simd>(simd: S, norms: &[f64; LEAF]) -> f64 {
+pub(super) fn take_least<S: Simd>(simd: S, norms: &mut [f64; LEAF], chosen: u32) -> (usize, f64) {
     let mut least = load::<f64, S>(simd, norms, 0);
     for vector in 1..LEAF / S::f64s::LEN {
         least = least.min(load::<f64, S>(simd, norms, vector * S::f64s::LEN));
     }
-    least.reduce_min()
-}
-
-/// Puts a point out of reach. Writing its norm alone would stall the next load of the vector.
-#[inline(always)]
-pub(super) fn strike(norms: &mut [f64; LEAF], lane: usize) {
+    let best = chosen & within(simd, norms, least.reduce_min());
+    let lane = if best == 0 { chosen } else { best }.trailing_zeros() as usize % LEAF;
+    let taken = norms[lane];
+    // Writing one norm alone would stall the next load of its vector.
     for (at, norm) in norms.iter_mut().enumerate() {
         *norm = if at == lane { f64::INFINITY } else { *norm };
     }
+    (lane, taken)
 }

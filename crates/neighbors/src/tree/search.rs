@@ -3,7 +3,7 @@
 
 use wideberth_vectors::{simd::Simd, vectorized};
 
-use super::leaf::{least, strike, within};
+use super::leaf::{take_least, within};
 use super::{KdTree, LEAF, Node, lanes, separation};
 use crate::norm::specialized;
 use crate::sink::offer;
@@ -130,21 +130,16 @@ impl KdTree {
                 let mut near = within(simd, &norms, limit) & self.occupied(target);
                 while near != 0 {
                     // Taken nearest first, no point is displaced by another of the same leaf.
-                    let is_contested = is_ranked && !near.is_power_of_two();
-                    let first = if is_contested {
-                        near & within(simd, &norms, least(simd, &norms))
-                    } else {
-                        near
+                    let (lane, norm) = match near.trailing_zeros() as usize % LEAF {
+                        _ if is_ranked && !near.is_power_of_two() => {
+                            take_least(simd, &mut norms, near)
+                        }
+                        first => (first, norms[first]),
                     };
-                    let lane =
-                        if first == 0 { near } else { first }.trailing_zeros() as usize % LEAF;
                     let (row, before) = (self.rows[target * LEAF + lane] as usize, reach.distance);
-                    let distance = self.distance(norms[lane]);
+                    let distance = self.distance(norm);
                     offer(sink, &mut reach, Neighbor { row, distance });
                     near &= !(1 << lane);
-                    if is_contested {
-                        strike(&mut norms, lane);
-                    }
                     if reach.distance < before {
                         limit = self.gauge.limit(reach.distance);
                         near &= within(simd, &norms, limit);
