@@ -54,7 +54,7 @@ struct Machine {
     #[arg(long, default_value = "margin")]
     rescaling: RescalingName,
     /// The relative gap between the primal and dual objectives at which to stop [default: 0.001;
-    /// for sequences 0.12]
+    /// for sequences 0.12, or 0.05 with few attributes]
     #[arg(long)]
     tol: Option<f64>,
     /// The most passes over the data, or cutting planes [default: 10000]

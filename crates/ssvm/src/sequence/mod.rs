@@ -34,12 +34,15 @@ use features::Described;
 use lattice::Chain;
 
 const DEFAULT_TOL: f64 = 0.12;
+/// With up to this many weights for each sequence, every step moves most of them. They still jitter
+/// at the default tolerance, so the fit goes on to the second.
+const CROWDED: (usize, f64) = (16, 0.05);
 
 /// A tagger with the features `F` and labels `L`.
 ///
 /// Two defaults differ from the other structural SVMs'. C is 0.6 / √k for k attributes on a token,
 /// divided by the square of their median weight. The tolerance is 0.12, as accuracy stops rising
-/// long before the gap closes.
+/// long before the gap closes; with at most 16 weights for each sequence, 0.12 becomes 0.05.
 ///
 /// ```
 /// use wideberth_ssvm::{Fit, Predict, SequenceSvm};
@@ -150,7 +153,11 @@ impl<F, L> SequenceSvm<F, L> {
             .as_ref()
             .map(|earlier| earlier.start(&labels, &chains))
             .transpose()?;
-        let solution = solver::solve(&chains, &bounds, start, &self.options, context)?;
+        let mut options = self.options;
+        if options.tol == DEFAULT_TOL && chains.dimension() <= CROWDED.0 * data.rows() {
+            options.tol = CROWDED.1;
+        }
+        let solution = solver::solve(&chains, &bounds, start, &options, context)?;
         let (chain, rows) = solution.weights.split_at(Chain::size(labels.len()));
         Ok(SequenceModel {
             features: features.clone(),
